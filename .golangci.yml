@@ -21,19 +21,20 @@ linters:
           files:
             - "!$test"
             - "**/internal/**"
-            - "!**/internal/{server,cli,reference,transport,admin,metrics,replication,durable}/**"
+            - "!**/internal/{server,cli,reference,transport,cluster,admin,metrics,replication,durable}/**"
           deny:
             - {pkg: github.com/sorreldb/sorrel/internal/transport, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/admin, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/metrics, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/replication, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/durable, desc: *upwards}
+            - {pkg: github.com/sorreldb/sorrel/internal/cluster, desc: *upwards}
         # One client.
         session:
           files:
             - "!$test"
             - "**/internal/**"
-            - "!**/internal/{server,cli,reference,transport,admin,metrics,replication,durable,session}/**"
+            - "!**/internal/{server,cli,reference,transport,cluster,admin,metrics,replication,durable,session}/**"
           deny:
             - {pkg: github.com/sorreldb/sorrel/internal/session, desc: *upwards}
         # The command table, its handlers, and what needs the table.
@@ -41,7 +42,7 @@ linters:
           files:
             - "!$test"
             - "**/internal/**"
-            - "!**/internal/{server,cli,reference,transport,admin,metrics,replication,durable,session,command,script,acl}/**"
+            - "!**/internal/{server,cli,reference,transport,cluster,admin,metrics,replication,durable,session,command,script,acl}/**"
           deny:
             - {pkg: github.com/sorreldb/sorrel/internal/command, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/script, desc: *upwards}
@@ -51,7 +52,7 @@ linters:
           files:
             - "!$test"
             - "**/internal/**"
-            - "!**/internal/{server,cli,reference,transport,admin,metrics,replication,durable,session,command,script,acl,keyspace,pubsub,tracking,persist,rdbvalue}/**"
+            - "!**/internal/{server,cli,reference,transport,cluster,admin,metrics,replication,durable,session,command,script,acl,keyspace,pubsub,tracking,persist,rdbvalue}/**"
           deny:
             - {pkg: github.com/sorreldb/sorrel/internal/keyspace, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/pubsub, desc: *upwards}
@@ -63,7 +64,7 @@ linters:
           files:
             - "!$test"
             - "**/internal/**"
-            - "!**/internal/{server,cli,reference,transport,admin,metrics,replication,durable,session,command,script,acl,keyspace,pubsub,tracking,persist,rdbvalue,types,cell}/**"
+            - "!**/internal/{server,cli,reference,transport,cluster,admin,metrics,replication,durable,session,command,script,acl,keyspace,pubsub,tracking,persist,rdbvalue,types,cell}/**"
           deny:
             - {pkg: github.com/sorreldb/sorrel/internal/types, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/cell, desc: *upwards}
@@ -72,7 +73,7 @@ linters:
           files:
             - "!$test"
             - "**/internal/**"
-            - "!**/internal/{server,cli,reference,transport,admin,metrics,replication,durable,session,command,script,acl,keyspace,pubsub,tracking,persist,rdbvalue,types,cell,table,btree,mem}/**"
+            - "!**/internal/{server,cli,reference,transport,cluster,admin,metrics,replication,durable,session,command,script,acl,keyspace,pubsub,tracking,persist,rdbvalue,types,cell,table,btree,mem}/**"
           deny:
             - {pkg: github.com/sorreldb/sorrel/internal/table, desc: *upwards}
             - {pkg: github.com/sorreldb/sorrel/internal/btree, desc: *upwards}
