@@ -66,6 +66,8 @@ type Config struct {
 
 	Persistence
 	Replication Replication
+	Cluster     Cluster
+	Group       Group
 
 	SlowlogSlowerThan       int64 // microseconds; negative means off
 	SlowlogMaxLen           int

@@ -23,7 +23,7 @@ Settings (CONFIG SET can change those marked *):
 const usageTail = `
 Settings that tune the internals of Redis or Valkey are accepted and change
 nothing. Those of a feature that Sorrel lacks accept only the value that
-CONFIG GET shows, such as --cluster-enabled no.
+CONFIG GET shows, such as --mptcp no.
 `
 
 // Usage writes the text of --help.

@@ -153,6 +153,9 @@ func (l *loader) finish() (*Config, error) {
 	for _, r := range l.refusals {
 		errs = append(errs, r.err)
 	}
+	if err := l.config.checkCluster(); err != nil {
+		errs = append(errs, err)
+	}
 	dir, err := filepath.Abs(l.config.Dir)
 	if err == nil {
 		err = checkFolder(dir)

@@ -38,7 +38,7 @@ const (
 )
 
 var (
-	table  = slices.Concat(liveSettings(), persistenceSettings(), accessSettings(), monitoringSettings(), memorySettings(), serviceSettings(), replicationSettings(), tuningSettings(), unbuiltSettings())
+	table  = slices.Concat(liveSettings(), persistenceSettings(), accessSettings(), monitoringSettings(), memorySettings(), serviceSettings(), replicationSettings(), clusterSettings(), tuningSettings(), unbuiltSettings())
 	byName = indexNames(table)
 )
 

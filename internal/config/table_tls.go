@@ -17,7 +17,7 @@ type TLS struct {
 	Protocols                                Protocols
 	Ciphers                                  Ciphers
 	Ciphersuites                             string // of TLS 1.3, which are always all on
-	SessionCaching, Replication              bool
+	SessionCaching, Replication, Cluster     bool
 	ClientCertFile, ClientKeyFile            string
 	// Edits counts the times that any of these was set, even to the value that it
 	// had, which is how an operator asks for the files to be read again.
@@ -51,6 +51,9 @@ func tlsSettings() []*setting {
 		live("tls-replication", yesNo, "no", mutable,
 			func(c *Config) *bool { return &c.TLS.Replication },
 			"Reach the primary over TLS, and announce tls-port to it."),
+		live("tls-cluster", yesNo, "no", immutable,
+			func(c *Config) *bool { return &c.TLS.Cluster },
+			"Use TLS between the nodes of a cluster or group. It is always used if port is 0."),
 		live("tls-client-cert-file", anyText, "", mutable,
 			func(c *Config) *string { return &c.TLS.ClientCertFile },
 			"Certificate to show to the primary, if not tls-cert-file."),
