@@ -8,9 +8,6 @@ func clusterCommands() []command.Spec {
 	const change = command.Admin | command.Stale | command.NoAsyncLoading
 	specs := []command.Spec{
 		{Name: "cluster", Arity: -2},
-		{Name: "asking", Arity: 1, Flags: command.Fast, Categories: command.CatConnection},
-		{Name: "readonly", Arity: 1, Flags: anyTime | command.Fast, Categories: command.CatConnection},
-		{Name: "readwrite", Arity: 1, Flags: anyTime | command.Fast, Categories: command.CatConnection},
 	}
 	add := func(flags command.Flags, arities map[string]int) {
 		for name, arity := range arities {

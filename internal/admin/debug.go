@@ -129,7 +129,7 @@ func debugPopulate(c *command.Call) error {
 			value = append(value, make([]byte, max(int(size)-len(value), 0))...)[:size]
 		}
 		c.Keys.ForgetKeys()
-		if k := c.Keys.Write(name, c.Keys.Env.Hash(name)); !k.Exists() {
+		if k := c.Keys.Write(name, c.Keys.Hash(name)); !k.Exists() {
 			str.Set(&k.Cell, value, cell.Never)
 			c.Changed(k, 0, "")
 			c.Effect("SET", 2).Arg(name).Arg(value)

@@ -79,7 +79,7 @@ func (c *Call) Hash(i int) uint64 {
 }
 
 //go:noinline
-func (c *Call) hashNow(i int) uint64 { return c.Keys.Env.Hash(c.Args[i]) }
+func (c *Call) hashNow(i int) uint64 { return c.Keys.Hash(c.Args[i]) }
 
 func checkType(k *keyspace.Key, want cell.Type) error {
 	if want != Any && k.Exists() && k.Type() != want {

@@ -128,7 +128,7 @@ func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
 		case rec.Kind == rdb.String && len(rec.Name)+len(rec.Value) <= shortString:
 			err = l.loadSoon(rec)
 		default:
-			err = l.loadKey(r, rec, l.keys.Env.Hash(rec.Name))
+			err = l.loadKey(r, rec, l.keys.Hash(rec.Name))
 		}
 		if err != nil {
 			return err
@@ -174,7 +174,7 @@ func (l *load) loadSoon(rec *rdb.Record) error {
 	kept := &w.records[w.count]
 	name, value := append(kept.Name[:0], rec.Name...), append(kept.Value[:0], rec.Value...)
 	*kept = *rec
-	kept.Name, kept.Value, w.hashes[w.count] = name, value, l.keys.Env.Hash(name)
+	kept.Name, kept.Value, w.hashes[w.count] = name, value, l.keys.Hash(name)
 	w.count++
 	return nil
 }

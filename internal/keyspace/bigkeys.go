@@ -85,7 +85,7 @@ type BigCursor struct{ shard, index int }
 func (w *Worker) VisitBig(at *BigCursor, count int, visit func(*cell.Cell)) (done bool) {
 	defer w.unlockShards()
 	for {
-		if shard := w.db.nextPopulated(at.shard); shard == len(w.db.shards) {
+		if shard := w.nextShown(at.shard); shard == len(w.db.shards) {
 			return true
 		} else if shard != at.shard {
 			*at = BigCursor{shard: shard}
@@ -109,7 +109,7 @@ func (w *Worker) VisitBig(at *BigCursor, count int, visit func(*cell.Cell)) (don
 func (w *Worker) Sample(count int, visit func(*cell.Cell)) {
 	keys := w.Size(w.DB()).Keys
 	if keys <= 2*count {
-		w.scanAll(0, keys+1, false, visit)
+		w.scanShards(w.nextShown, 0, keys+1, false, visit)
 		return
 	}
 	// Hash order is random, so any stretch of it is a fair sample.

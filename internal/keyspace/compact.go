@@ -132,7 +132,7 @@ func (w *Worker) compactSegment(p *pass) {
 func (w *Worker) compactValue(p *pass) {
 	last := len(p.large) - 1
 	name, done := p.large[last], true
-	hash := w.Env.Hash(name)
+	hash := w.Hash(name)
 	w.db = w.Space.db(p.db)
 	w.scanned.Find(w.Store, &w.visit(w.Space.shardOf(hash)).Index, name, hash)
 	o := w.scanned.Object()

@@ -119,6 +119,9 @@ func (w *Worker) Size(number int) Size {
 	}
 	var deadlines uint64
 	for sh := range d.populatedShards() {
+		if w.Space.hides(sh) {
+			continue
+		}
 		size.Keys, size.Volatile, deadlines = size.Keys+sh.Len(), size.Volatile+sh.Volatile, deadlines+sh.DeadlineSeconds
 	}
 	if n := int64(size.Volatile); n > 0 {

@@ -46,9 +46,9 @@ func (w *Worker) sample(count int) (seen int, possible bool) {
 	start := d.hand.Load()
 	cursor, wrapped := start, false
 	for work := 0; seen < count && (work < maxSampleWork || !possible) && (!wrapped || cursor < start); work++ {
-		shard := d.nextPopulated(s.shardOf(cursor))
+		shard := w.nextShown(s.shardOf(cursor))
 		for volatile && shard < len(d.shards) && d.due[shard].Load() == cell.Never {
-			shard = d.nextPopulated(shard + 1)
+			shard = w.nextShown(shard + 1)
 		}
 		if w.refs = w.refs[:0]; shard == len(d.shards) {
 			cursor = 0
@@ -117,7 +117,7 @@ func (w *Worker) rankSample() (seen int) {
 	}
 	for i := range w.victims {
 		if v := &w.victims[i]; v.db == nil {
-			v.db, v.hash = w.db, w.Env.Hash(w.Env.Key(v.ref))
+			v.db, v.hash = w.db, w.Hash(w.Env.Key(v.ref))
 		}
 	}
 	return seen

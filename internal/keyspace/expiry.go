@@ -99,6 +99,9 @@ func (w *Worker) sweepSome() bool {
 	for ; at.db < len(s.dbs); at.db, at.shard = at.db+1, first {
 		d := s.dbs[at.db].Load()
 		for ; d != nil && at.shard < end; at.shard++ {
+			if s.hidden.Has(at.shard) {
+				continue
+			}
 			due := d.due[at.shard].Load()
 			// Held to the pass's start, a busy shard cannot starve the rest.
 			if due < at.startedAt {
@@ -148,5 +151,5 @@ func (w *Worker) doChore(k *Key) {
 // copyName returns an entry's name and hash, in a form that outlives the entry.
 func (w *Worker) copyName(r mem.Ref) ([]byte, uint64) {
 	w.name = append(w.name[:0], w.Env.Key(r)...)
-	return w.name, w.Env.Hash(w.name)
+	return w.name, w.Hash(w.name)
 }

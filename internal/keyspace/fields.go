@@ -20,7 +20,7 @@ func (w *Worker) Horizon() int64 { return max(w.liveFrom, 0) - 1 }
 func (w *Worker) ExpireFields(k *Key) {
 	before := w.Stats.ExpiredFields
 	for range slicesPerCall {
-		if !w.Expired(k.FieldsDue()) || w.Space.expiryHeld.Load() || w.Stats.ExpiredFields-before >= fieldsPerCall {
+		if !w.Expired(k.FieldsDue()) || w.Space.expiryHeld.Load() || w.Space.hides(k.shard) || w.Stats.ExpiredFields-before >= fieldsPerCall {
 			break
 		}
 		w.preserve(k)

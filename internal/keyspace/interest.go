@@ -33,7 +33,7 @@ func (sh *shard) interest(name []byte, hash uint64) *interest {
 func (w *Worker) shardFor(in *interest) *shard { return &in.db.shards[w.Space.shardOf(in.hash)] }
 
 func (w *Worker) addInterest(name []byte) *interest {
-	hash := w.Env.Hash(name)
+	hash := w.Hash(name)
 	sh := &w.db.shards[w.Space.shardOf(hash)]
 	in := sh.interest(name, hash)
 	if in == nil {
@@ -67,10 +67,14 @@ func (w *Worker) signal(in *interest) {
 	if in == nil {
 		return
 	}
+	in.breakWatches()
+	w.queue(in)
+}
+
+func (in *interest) breakWatches() {
 	for _, watch := range in.watchers {
 		watch.broken.Store(true)
 	}
-	w.queue(in)
 }
 
 func (w *Worker) queue(in *interest) {
@@ -136,7 +140,7 @@ func (watch *Watch) AppendHashes(dst []uint64, db int) ([]uint64, bool) {
 
 // Watch adds a locked key to watch.
 func (w *Worker) Watch(watch *Watch, name []byte) {
-	w.find(name, w.Env.Hash(name), false) // if it has expired already, that is no change
+	w.find(name, w.Hash(name), false) // if it has expired already, that is no change
 	if in := w.addInterest(name); !slices.Contains(in.watchers, watch) {
 		in.watchers, watch.keys = append(in.watchers, watch), append(watch.keys, in)
 	}

@@ -44,9 +44,9 @@ func (w *Worker) find(name []byte, hash uint64, mayHide bool) *Key {
 	}
 	k.db, k.shard = w.db, &w.db.shards[i]
 	if k.Find(w.Store, &k.shard.Index, name, hash); w.Expired(k.Deadline()) {
-		if mayHide && w.Space.expiryHeld.Load() {
+		if hidden := w.Space.hides(k.shard); mayHide && (hidden || w.Space.expiryHeld.Load()) {
 			k.Hide()
-		} else {
+		} else if !hidden {
 			w.expire(k)
 		}
 	}

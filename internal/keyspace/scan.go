@@ -18,7 +18,7 @@ const valuesAhead, valuePrefetch = 8, 512
 // the keys whose time has passed are expired on the way.
 func (w *Worker) Scan(cursor uint64, count int, visit func(*cell.Cell)) uint64 {
 	var expired [][]byte
-	cursor = w.scanAll(cursor, count, false, func(c *cell.Cell) {
+	cursor = w.scanShards(w.nextShown, cursor, count, false, func(c *cell.Cell) {
 		if !w.Expired(c.Deadline()) {
 			visit(c)
 		} else if len(expired) < scanBatch {
@@ -26,7 +26,7 @@ func (w *Worker) Scan(cursor uint64, count int, visit func(*cell.Cell)) uint64 {
 		}
 	})
 	for _, name := range expired {
-		hash := w.Env.Hash(name)
+		hash := w.Hash(name)
 		w.Lock(hash)
 		w.ForgetKeys()
 		if w.Peek(name, hash); !w.exclusive {
@@ -39,10 +39,15 @@ func (w *Worker) Scan(cursor uint64, count int, visit func(*cell.Cell)) uint64 {
 
 // scanAll also loads values ahead into the cache, if visit will read them.
 func (w *Worker) scanAll(cursor uint64, count int, values bool, visit func(*cell.Cell)) uint64 {
+	return w.scanShards(w.db.nextPopulated, cursor, count, values, visit)
+}
+
+// scanShards is scanAll for only the shards that next leads to.
+func (w *Worker) scanShards(next func(from int) int, cursor uint64, count int, values bool, visit func(*cell.Cell)) uint64 {
 	defer w.unlockShards()
 	s, c := w.Space, &w.scanned
 	for {
-		shard := w.db.nextPopulated(s.shardOf(cursor))
+		shard := next(s.shardOf(cursor))
 		if shard == len(w.db.shards) {
 			return 0
 		}
@@ -95,14 +100,14 @@ func (w *Worker) RandomKey() *Key {
 func (w *Worker) randomShard() (int, bool) {
 	total := 0
 	for i := range w.db.populated {
-		total += bits.OnesCount64(w.db.populated[i].Load())
+		total += bits.OnesCount64(w.shown(i))
 	}
 	if total == 0 {
 		return 0, false
 	}
 	skip := w.Rand.IntN(total)
 	for i := range w.db.populated {
-		word := w.db.populated[i].Load()
+		word := w.shown(i)
 		if n := bits.OnesCount64(word); skip >= n {
 			skip -= n
 			continue

@@ -5,7 +5,8 @@
 //
 // A [Worker] is one thread's way in. It works in runs: Begin, lock the shards
 // of a few commands, execute them, End. End appends the run's effects to the
-// stream before it unlocks. With one worker there is one shard and no locking.
+// stream before it unlocks. With one worker there is no locking, and outside
+// cluster mode only one shard.
 //
 // # Locks
 //
@@ -29,6 +30,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/effect"
 	"github.com/sorreldb/sorrel/internal/mem"
+	"github.com/sorreldb/sorrel/internal/slot"
 	"github.com/sorreldb/sorrel/internal/spin"
 	"github.com/sorreldb/sorrel/internal/table"
 )
@@ -60,11 +62,13 @@ type Space struct {
 	dbs       []atomic.Pointer[db] // each made on first use
 	workers   []*Worker
 	shardBits int
+	clustered bool
 	stream    atomic.Pointer[effect.Stream] // changed only behind the gate
 
 	paused   bool // likewise: see Pause
 	pausedAt time.Duration
 	snapshot *snapshot // likewise
+	hidden   *slot.Set // likewise
 
 	tracked      atomic.Uint32 // 0 or 1
 	expiryPaused atomic.Bool
@@ -85,14 +89,16 @@ func New(o Options) *Space {
 		Heap: heap, Env: table.NewEnv(heap, o.Clock.Now().UnixMilli()), Settings: o.Settings, Clock: o.Clock,
 		objects: new(cell.Objects), dbs: make([]atomic.Pointer[db], o.Settings.Current().Databases),
 	}
+	if s.clustered = o.Settings.Current().Cluster.Enabled; s.clustered {
+		s.dbs, s.shardBits = s.dbs[:1], slot.Bits
+	} else if o.Workers > 1 {
+		s.shardBits = min(bits.Len(uint(o.Workers*shardsPerWorker-1)), maxShardBits)
+	}
 	s.MachineMemory = o.MachineMemory
 	s.ownSize = int64(reflect.TypeFor[Space]().Size()) + int64(len(s.dbs)*bits.UintSize/8)
 	s.measureRoom(0)
-	if o.Workers > 1 {
-		s.shardBits = min(bits.Len(uint(o.Workers*shardsPerWorker-1)), maxShardBits)
-	}
 	for id := range o.Workers {
-		s.workers = append(s.workers, newWorker(s, id, rand.New(rand.NewPCG(o.Seed, uint64(id)))))
+		s.workers = append(s.workers, newWorker(s, id, o.Workers == 1, rand.New(rand.NewPCG(o.Seed, uint64(id)))))
 	}
 	return s
 }

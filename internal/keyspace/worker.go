@@ -37,6 +37,7 @@ type Worker struct {
 	db             *db
 	liveFrom       int64 // the earliest deadline that has not passed
 	replaying      bool
+	clustered      bool
 	stamp          uint16
 	stampsEveryUse bool // the policy is neither LFU nor LRM
 	maxMemory      int64
@@ -59,9 +60,9 @@ type Worker struct {
 	_      [64]byte
 }
 
-func newWorker(s *Space, id int, rng *rand.Rand) *Worker {
-	w := &Worker{Store: cell.NewStore(s.Env, s.objects, s.Settings.Current(), rng), Space: s, id: id, db: s.db(0)}
-	w.alone, w.exclusive = s.shardBits == 0, s.shardBits == 0
+func newWorker(s *Space, id int, alone bool, rng *rand.Rand) *Worker {
+	w := &Worker{Store: cell.NewStore(s.Env, s.objects, s.Settings.Current(), rng), Space: s, id: id, db: s.db(0), clustered: s.clustered}
+	w.alone, w.exclusive = alone, alone
 	w.heldSet = make([]uint64, len(w.db.populated))
 	w.SetTime(s.Clock.Uptime())
 	w.adopt(w.Config)

@@ -46,7 +46,7 @@ func (f *filterSeen) stillBars(r *replica, keys *keyspace.Worker) error {
 	}
 	defer keys.Select(keys.DB())
 	keys.Select(f.key.db)
-	if kind := keys.Peek(f.key.name, keys.Env.Hash(f.key.name)).Type(); kind == cell.Bloom || kind == cell.Cuckoo {
+	if kind := keys.Peek(f.key.name, keys.Hash(f.key.name)).Type(); kind == cell.Bloom || kind == cell.Cuckoo {
 		return f.key.refusal()
 	}
 	return nil

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resp"
-	"github.com/sorreldb/sorrel/internal/table"
 )
 
 const (
@@ -50,7 +50,7 @@ func (b *batch) parse(w *Worker, parser *resp.Parser, input []byte, limit int) (
 	if len(b.hashes) < len(b.args) {
 		b.hashes = make([]uint64, cap(b.args))
 	}
-	commands, env, hashes := w.engine.Table, w.keys.Env, b.hashes
+	commands, keys, hashes := w.engine.Table, w.keys, b.hashes
 	if b.logged {
 		commands = commands.Original
 	}
@@ -60,10 +60,10 @@ func (b *batch) parse(w *Worker, parser *resp.Parser, input []byte, limit int) (
 		r.Hashes, hashes, r.firstKey, r.gated = hashes[:len(r.Args)], hashes[len(r.Args):], len(b.keys), false
 		if r.Spec, r.err = commands.Resolve(r.Args); r.err == nil {
 			if at := r.Spec.OnlyKey; at > 0 {
-				hash := env.Hash(r.Args[at])
+				hash := keys.Hash(r.Args[at])
 				r.Hashes[at], b.keys = hash, append(b.keys, hash)
 			} else {
-				b.findKeys(env, r)
+				b.findKeys(keys, r)
 			}
 			b.members = b.members || r.Spec.Member > 0
 		}
@@ -101,10 +101,10 @@ func (b *batch) split(parser *resp.Parser, input []byte, limit int) (int, error)
 	return at, nil
 }
 
-func (b *batch) findKeys(env *table.Env, r *request) {
+func (b *batch) findKeys(keys *keyspace.Worker, r *request) {
 	b.positions = r.Spec.AppendKeys(r.Args, b.positions[:0])
 	for _, at := range b.positions {
-		hash := env.Hash(r.Args[at])
+		hash := keys.Hash(r.Args[at])
 		r.Hashes[at], b.keys = hash, append(b.keys, hash)
 	}
 	if r.gated = r.Spec.Gated(r.Args); r.gated {

@@ -14,7 +14,7 @@ const (
 
 // Commands returns the rows of the commands that are about a session itself.
 func Commands() []command.Spec {
-	return slices.Concat(connectionCommands(), aclCommands(), clientCommands(), transactionCommands(), subscribeCommands(), publishCommands(), trackingCommands())
+	return slices.Concat(connectionCommands(), aclCommands(), clientCommands(), transactionCommands(), subscribeCommands(), publishCommands(), trackingCommands(), routingCommands())
 }
 
 func connectionCommands() []command.Spec {

@@ -52,7 +52,7 @@ func (s *Session) run(requests []request) int {
 	if !w.keys.Exclusive() {
 		requests, locked = s.claim(requests)
 	}
-	if w.outOfMemory || w.engine.refusals.any() {
+	if w.readLease(); w.lapsed != nil || w.outOfMemory || w.engine.refusals.any() {
 		requests = s.screenLeading(requests)
 	}
 	if w.keys.Paused() {

@@ -56,6 +56,8 @@ type Engine struct {
 	monitors monitors
 	pause    pause
 	refusals refusals
+	routing  routing
+	lease    atomic.Pointer[lease]
 	barrier  barrier
 
 	following, publishesEffects bool // changed behind the gate

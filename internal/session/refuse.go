@@ -19,6 +19,7 @@ const (
 	LogFailed
 	SaveFailed
 	Replication
+	TooFewInSync
 	Loading
 	reasons
 )
@@ -65,8 +66,11 @@ func (r *refusals) check(spec *command.Spec, flags command.Flags) error {
 	return nil
 }
 
-// refusal puts the want of memory, which each run finds for itself, before the reasons.
+// refusal puts the want of a lease or of memory, which each run finds for itself, before the reasons.
 func (w *Worker) refusal(spec *command.Spec, flags command.Flags) error {
+	if w.lapsed != nil && flags&usesData != 0 {
+		return w.lapsed
+	}
 	if w.outOfMemory && flags&command.DenyOOM != 0 {
 		return errOutOfMemory
 	}

@@ -87,6 +87,7 @@ type Session struct {
 	Introduction any
 
 	name, libName, libVersion string
+	asking, readsCopies       bool
 	noEvict, noTouch          bool
 	muting                    muting
 	commands                  int64
@@ -164,7 +165,7 @@ func (s *Session) reset() {
 	s.stopListening()
 	s.setRESP3(false, false)
 	s.noEvict, s.noTouch, s.worker.keys.NoTouch = false, false, false
-	s.name = ""
+	s.name, s.asking, s.readsCopies = "", false, false
 	s.logOut()
 	s.selectDB(0)
 }

@@ -30,7 +30,8 @@ type Worker struct {
 	samples    [2]sample // the older first
 	peakMemory int64
 
-	outOfMemory bool // when the run began
+	outOfMemory bool  // when the run began
+	lapsed      error // likewise: not nil if the lease was over
 
 	batch    batch
 	call     command.Call

@@ -3,8 +3,11 @@ package slot
 
 import "bytes"
 
-// Count is how many slots there are.
-const Count = 1 << 14
+// Count is how many slots there are, and Bits how many bits number them.
+const (
+	Bits  = 14
+	Count = 1 << Bits
+)
 
 // Of returns a key's slot. If the key has something between its first { and the next },
 // only that counts.

@@ -24,7 +24,7 @@ func (t *Table) Scan(cursor uint64, count int, dst []mem.Ref) ([]mem.Ref, uint64
 		chain := len(dst)
 		dst = t.env.appendChain(dst, t.env.bucketAt(p, p.index(cursor)))
 		if cursor&(1<<p.shift()-1) != 0 {
-			dst = dst[:chain+len(t.env.dropBefore(cursor, dst[chain:]))]
+			dst = dst[:chain+len(t.dropBefore(cursor, dst[chain:]))]
 		}
 		cursor = after(cursor, p.shift())
 		if cursor == end || len(dst)-from >= count || visited >= count {
@@ -37,8 +37,8 @@ func (t *Table) Scan(cursor uint64, count int, dst []mem.Ref) ([]mem.Ref, uint64
 // after returns the next multiple of 2^shift, wrapping to 0.
 func after(position uint64, shift uint) uint64 { return (position>>shift + 1) << shift }
 
-func (e *Env) dropBefore(position uint64, records []mem.Ref) []mem.Ref {
-	return slices.DeleteFunc(records, func(r mem.Ref) bool { return e.Hash(e.Key(r)) < position })
+func (t *Table) dropBefore(position uint64, records []mem.Ref) []mem.Ref {
+	return slices.DeleteFunc(records, func(r mem.Ref) bool { return t.env.Hash(t.env.Key(r))<<t.prefix < position<<t.prefix })
 }
 
 // Random returns a record, each with nearly the same chance, or a zero Ref.

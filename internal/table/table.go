@@ -60,6 +60,9 @@ func NewEnv(heap *mem.Heap, now int64) *Env {
 // Hash returns the hash of a key, which is also its position in a scan.
 func (e *Env) Hash(key []byte) uint64 { return maphash.Bytes(e.seed, key) }
 
+// Seed returns the seed of Hash.
+func (e *Env) Seed() maphash.Seed { return e.seed }
+
 // Table is a set of records with distinct keys. It is not safe for concurrent
 // use, but see [Table.View].
 type Table struct {
@@ -105,7 +108,8 @@ func New(env *Env, owner *mem.Owner) Table {
 	return Table{env: env, owner: owner, due: Never}
 }
 
-// NewShard returns a table for hashes that agree in their top prefix bits.
+// NewShard returns a table for hashes that agree in their top prefix bits. Only
+// the rest of each need be that of Env.Hash.
 func NewShard(env *Env, prefix int) Table {
 	return Table{env: env, prefix: uint8(prefix), due: Never}
 }

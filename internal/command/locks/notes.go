@@ -47,7 +47,7 @@ func ApplyNote(w *keyspace.Worker, note []byte) error {
 	if w.Space.Tokens.Raise(token); !held {
 		return nil
 	}
-	hash := w.Env.Hash(name)
+	hash := w.Hash(name)
 	w.Lock(hash)
 	if k := w.Write(name, hash); k.Type() == cell.String && str.Len(&k.Cell) <= maxOwner {
 		var digits str.Digits

@@ -65,7 +65,7 @@ func (r *resolver) resolve(p *pattern, element []byte) (value []byte, ok bool) {
 	}
 	r.name = append(append(append(r.name[:0], p.prefix...), element...), p.suffix...)
 	r.keys.ForgetKeys()
-	k := r.keys.Read(r.name, r.keys.Env.Hash(r.name))
+	k := r.keys.Read(r.name, r.keys.Hash(r.name))
 	switch kind := k.Type(); {
 	case kind == cell.Hash && p.field != nil:
 		var slot hash.Slot

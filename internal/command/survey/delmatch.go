@@ -57,7 +57,7 @@ func (d *deletion) step(c *cmd.Call) (done bool) {
 
 // remove looks at a key again, since it was unlocked after the scan.
 func (d *deletion) remove(c *cmd.Call, name []byte) (removed bool) {
-	w, hash := c.Keys, c.Keys.Env.Hash(name)
+	w, hash := c.Keys, c.Keys.Hash(name)
 	if w.TryLock([]uint64{hash}, false) == 0 {
 		w.Lock(hash)
 	}
