@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Pulse is the Raft leader's regular entry. Committing it renews the leases that were
+// asked for before it.
+type Pulse struct {
+	Term     uint64
+	Failed   []string `json:",omitempty"`
+	Returned []string `json:",omitempty"`
+}
+
+func (op Pulse) apply(s *State) error {
+	if op.Term < s.Term {
+		return errOutdated // a later leader has granted leases that this one knows nothing of
+	}
+	s.Term = op.Term
+	for _, id := range op.Failed {
+		s.editNode(id, func(n *Node) { n.Failed = true })
+	}
+	for _, id := range op.Returned {
+		s.editNode(id, func(n *Node) { n.Failed = false })
+	}
+	return nil
+}
+
+// Resign spares the others the wait for the lease of a node that has stopped serving for good.
+type Resign struct{ Copy }
+
+func (op Resign) apply(s *State) error {
+	s.editNode(op.Node, func(n *Node) { n.Failed = n.Failed || n.Boot == op.Boot })
+	return nil
+}
+
+// SetInSync is a primary's change to its shard's in-sync copies.
+type SetInSync struct {
+	Shard   string
+	Version uint64
+	InSync  []Copy
+}
+
+func (op SetInSync) apply(s *State) error {
+	if shard := s.Shards[op.Shard]; shard.Version != op.Version || !s.Up(shard) {
+		return errOutdated
+	}
+	s.editShard(op.Shard, func(shard *Shard) { shard.InSync, shard.Version = op.InSync, op.Version+1 })
+	return nil
+}
+
+// Handover asks a primary to give way to an in-sync replica: To, or else the best one.
+type Handover struct{ Shard, To string }
+
+func (op Handover) apply(s *State) error {
+	shard := s.Shards[op.Shard]
+	if op.To == "" {
+		best, found := s.bestReplica(shard)
+		if !found || best.Priority == 0 {
+			return Refusal("NOGOODSLAVE No suitable replica to promote")
+		}
+		op.To = best.ID
+	}
+	switch {
+	case op.To == shard.Primary:
+	case s.Nodes[op.To].Shard != op.Shard || !s.fit(op.To):
+		return Refusal("ERR this replica is not in sync, so promoting it could lose answered writes")
+	case s.Up(shard):
+		s.editShard(op.Shard, func(shard *Shard) { shard.Successor, shard.Version = op.To, shard.Version+1 })
+	default:
+		s.promote(op.To, shard.InSync)
+	}
+	return nil
+}
+
+// Yield is a primary's word that it has stopped serving for its successor.
+type Yield struct {
+	Shard   string
+	Version uint64
+}
+
+func (op Yield) apply(s *State) error {
+	shard := s.Shards[op.Shard]
+	if shard.Version != op.Version || shard.Successor == "" {
+		return errOutdated
+	}
+	s.promote(shard.Successor, shard.InSync)
+	return nil
+}
+
+// Takeover promotes any node of a shard that is down: an operator accepts the loss of
+// the writes that it lacks. Where nothing need be lost it is a Handover.
+type Takeover struct{ Node string }
+
+func (op Takeover) apply(s *State) error {
+	n, err := s.node(op.Node)
+	if err != nil {
+		return err
+	}
+	if s.Up(s.Shards[n.Shard]) || s.fit(n.ID) {
+		return Handover{n.Shard, n.ID}.apply(s)
+	}
+	s.promote(n.ID, []Copy{n.Copy()})
+	return nil
+}
+
+// promote leaves it to the new primary to drop the old one, so that a promotion of a
+// node which has just died as well costs the shard no copy.
+func (s *State) promote(node string, inSync []Copy) {
+	s.Epoch++
+	s.editShard(s.Nodes[node].Shard, func(shard *Shard) {
+		shard.Primary, shard.InSync, shard.Successor = node, inSync, ""
+		shard.Epoch, shard.Version = s.Epoch, shard.Version+1
+	})
+	s.abortMoveOf(s.Nodes[node].Shard, "a primary was replaced")
+}
+
+// settle makes the changes that follow from any other.
+func (s *State) settle() {
+	members := make(map[string][]Node, len(s.Shards))
+	for _, n := range s.SortedNodes() {
+		members[n.Shard] = append(members[n.Shard], n)
+	}
+	for _, shard := range s.SortedShards() {
+		switch {
+		case !s.Up(shard):
+			s.abortMoveOf(shard.ID, "a primary failed")
+			if len(members[shard.ID]) == 0 {
+				s.removeShard(shard.ID)
+			} else {
+				s.failOver(shard, members[shard.ID])
+			}
+		case shard.Successor != "" && !s.fit(shard.Successor):
+			s.editShard(shard.ID, func(shard *Shard) { shard.Successor, shard.Version = "", shard.Version+1 })
+		}
+	}
+}
+
+func (s *State) failOver(shard Shard, members []Node) {
+	// Priority 0 gives way only while the old primary may yet come back as it was.
+	if best, found := s.bestReplica(shard); found {
+		if best.Priority > 0 || !s.InSync(shard.Primary) {
+			s.promote(best.ID, shard.InSync)
+		}
+		return
+	}
+	if slices.ContainsFunc(shard.InSync, func(c Copy) bool { return s.InSync(c.Node) }) {
+		return // a silent copy may have more than those that restarted
+	}
+	if len(shard.InSync) > 0 || s.IsGroup() || s.holdsData(shard) {
+		members = slices.DeleteFunc(members, func(n Node) bool { return !shard.lists(n.ID) })
+	}
+	if len(members) == 0 {
+		return // only a Takeover can help
+	}
+	longest := slices.MaxFunc(members, func(a, b Node) int {
+		return cmp.Or(cmp.Compare(a.Progress, b.Progress), prefer(!a.Failed, !b.Failed), prefer(a.ID == shard.Primary, b.ID == shard.Primary))
+	})
+	if !longest.Failed {
+		s.promote(longest.ID, []Copy{longest.Copy()})
+	}
+}
+
+// prefer orders false before true.
+func prefer(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+func (s *State) bestReplica(shard Shard) (best Node, found bool) {
+	rank := func(n Node) int { return cmp.Or(n.Priority, math.MaxInt) }
+	for _, c := range shard.InSync {
+		if n := s.Nodes[c.Node]; c.Node != shard.Primary && s.fit(c.Node) && (!found || rank(n) < rank(best)) {
+			best, found = n, true
+		}
+	}
+	return best, found
+}

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"slices"
+	"time"
+)
+
+// Role is what a node does with the data.
+type Role int
+
+// The roles.
+const (
+	Idle Role = iota // it keeps its data as it is
+	Primary
+	Replica
+)
+
+// Follower is what a primary sees of a connected replica.
+type Follower struct {
+	Name    string
+	Syncing bool          // fully
+	Waited  time.Duration // how long it has owed an acknowledgement
+	Safe    bool          // it is awaited, and has all that was answered before it was
+}
+
+// Sight is what a node sees of its own replication.
+type Sight struct {
+	Now       time.Duration
+	Followers []Follower
+	Settled   bool // the awaited replicas have everything
+}
+
+// Orders is what a node must do, in the order of the fields.
+type Orders struct {
+	// Serves says that the node may touch data for clients while it has a lease.
+	Serves bool
+	Role   Role
+	Term   string
+	// Await is the replicas that must have a write before it is answered.
+	Await []string
+	// Propose, if not nil, is repeated in each Orders until the state has changed.
+	Propose Op
+}
+
+// Member is one boot of a node.
+type Member struct {
+	Self Copy
+
+	epoch   uint64
+	joining map[Copy]uint64 // awaited and not yet in sync; the version it was proposed at, or 0
+	seenAt  map[Copy]time.Duration
+	began   time.Duration
+}
+
+// Orders returns what a node must do now. States must be given in their order, and what
+// was seen must follow the last Orders.
+func (m *Member) Orders(s *State, seen Sight) Orders {
+	self := s.Nodes[m.Self.Node]
+	if self.Copy() != m.Self {
+		return Orders{} // the state is from before this boot, or the node is forgotten
+	}
+	shard, inSync := s.Shards[self.Shard], s.InSync(self.ID)
+	switch {
+	case shard.Primary == self.ID && inSync:
+		return m.lead(s, shard, seen)
+	case shard.lists(self.ID) && !inSync, !s.InSync(shard.Primary):
+		// Its log may be the longest, so it stays as it was announced.
+		return Orders{Serves: !s.IsGroup()}
+	}
+	// A group's clients do not say whether they accept stale data.
+	return Orders{Serves: !s.IsGroup() || s.fit(self.ID), Role: Replica, Term: shard.Term()}
+}
+
+func (m *Member) lead(s *State, shard Shard, seen Sight) Orders {
+	if m.epoch != shard.Epoch {
+		m.epoch, m.began = shard.Epoch, seen.Now
+		m.joining, m.seenAt = map[Copy]uint64{}, map[Copy]time.Duration{}
+		seen = Sight{Now: seen.Now} // the rest is of another role
+	}
+	o := Orders{Serves: s.Up(shard) && shard.Successor == "" && (!s.IsGroup() || s.Group.Formed), Role: Primary, Term: shard.Term()}
+	patience := s.Nodes[m.Self.Node].Lease
+	followers := map[string]Follower{}
+	for _, f := range seen.Followers {
+		followers[f.Name] = f
+	}
+	// keepsUp gives a replica a third of the patience to connect, or to come back.
+	keepsUp := func(c Copy) bool {
+		f, connected := followers[c.Name()]
+		if connected {
+			m.seenAt[c] = seen.Now
+		}
+		n := s.Nodes[c.Node]
+		return n.Copy() == c && n.Shard == shard.ID && !n.Failed && !f.Syncing && f.Waited < patience &&
+			seen.Now-max(m.seenAt[c], m.began) < patience/3
+	}
+	wanted := slices.DeleteFunc(slices.Clone(shard.InSync), func(c Copy) bool { return c != m.Self && !keepsUp(c) })
+	for c, version := range m.joining {
+		if version != 0 && version != shard.Version || version == 0 && !keepsUp(c) {
+			delete(m.joining, c) // it is in the agreed set, or no proposal can put it there
+		}
+	}
+	awaited, undecided := slices.Clone(shard.InSync), false
+	for _, n := range s.Replicas(shard) {
+		c := n.Copy()
+		f, connected := followers[c.Name()]
+		_, joining := m.joining[c]
+		switch {
+		case shard.lists(c.Node):
+		case joining && f.Safe && keepsUp(c):
+			m.joining[c], wanted = shard.Version, append(wanted, c)
+		case !joining && connected && keepsUp(c) && f.Waited < patience/8:
+			m.joining[c] = 0
+		}
+	}
+	for c, version := range m.joining {
+		awaited, undecided = append(awaited, c), undecided || version != 0
+	}
+	for _, c := range awaited {
+		if c != m.Self {
+			o.Await = append(o.Await, c.Name())
+		}
+	}
+	slices.Sort(o.Await)
+	switch {
+	case !s.Up(shard):
+	case undecided || !slices.Equal(wanted, shard.InSync):
+		o.Propose = SetInSync{shard.ID, shard.Version, wanted}
+	case shard.Successor != "" && seen.Settled:
+		o.Propose = Yield{shard.ID, shard.Version}
+	}
+	return o
+}
