@@ -1,0 +1,132 @@
+package consensus
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/throttle"
+	"github.com/sorreldb/sorrel/internal/vfs"
+)
+
+const (
+	folder        = "raft"
+	erasedFolder  = "raft.erased"
+	keptSnapshots = 2
+	termKey       = "CurrentTerm" // the library's
+)
+
+type store struct {
+	db        *raftboltdb.BoltStore
+	entries   raft.LogStore // db, behind a cache
+	snapshots raft.SnapshotStore
+}
+
+func openStore(parent string, log hclog.Logger) (s *store, err error) {
+	dir := filepath.Join(parent, folder)
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("the Raft log in %s: %w", dir, err)
+		}
+	}()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	s = new(store)
+	if s.snapshots, err = raft.NewFileSnapshotStoreWithLogger(dir, keptSnapshots, log); err != nil {
+		return nil, err
+	}
+	s.db, err = raftboltdb.New(raftboltdb.Options{
+		Path: filepath.Join(dir, "log.db"), BoltOptions: &bbolt.Options{Timeout: time.Second}, // for its lock
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.entries, err = raft.NewLogCache(maxBatch, s.db)
+	if err = errors.Join(err, s.undoTornBootstrap(), vfs.OS{}.SyncDir(dir), vfs.OS{}.SyncDir(parent)); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+	return s, nil
+}
+
+// undoTornBootstrap mends a crash between Bootstrap's two writes, of term 1 and of
+// the first entry, which would leave a node that has state but no members. No
+// leader has term 1, so nothing else looks like this.
+func (s *store) undoTornBootstrap() error {
+	last, err := s.db.LastIndex()
+	if term, _ := s.db.GetUint64([]byte(termKey)); err == nil && term == 1 && last == 0 {
+		return s.db.SetUint64([]byte(termKey), 0)
+	}
+	return err
+}
+
+// Erase deletes the state of a closed Log, if dir has any. A crash leaves all of
+// it or none. The node must not return to the same cluster under the same ID.
+func Erase(dir string) error {
+	erased := filepath.Join(dir, erasedFolder)
+	if err := os.RemoveAll(erased); err != nil {
+		return err
+	}
+	if err := os.Rename(filepath.Join(dir, folder), erased); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(vfs.OS{}.SyncDir(dir), os.RemoveAll(erased))
+}
+
+// Recover makes self the only member of its closed Log, for when a majority is lost
+// for good. Every entry that it holds counts as committed, and any that it lacks is
+// lost. o.Machine is left in the resulting state, and o.Bus is not used. Other
+// survivors must be erased before they are added again.
+func Recover(o Options, self bus.Peer) error {
+	o.Log = throttle.Logger(o.Log)
+	config := raftConfig(o)
+	s, err := openStore(o.Dir, config.Logger)
+	if err != nil {
+		return err
+	}
+	_, unused := raft.NewInmemTransport(addressOf(self))
+	return errors.Join(raft.RecoverCluster(config, fsm{o.Machine}, s.db, s.db, s.snapshots, unused, founding(self)), s.db.Close())
+}
+
+// fsm is the library's view of a Machine.
+type fsm struct{ machine Machine }
+
+func (f fsm) Apply(entry *raft.Log) any { return f.machine.Apply(entry.Index, entry.Data) }
+
+func (f fsm) Snapshot() (raft.FSMSnapshot, error) { return snapshot(f.machine.Snapshot()), nil }
+
+// StoreConfiguration lets a snapshot be taken right after a change of members.
+func (fsm) StoreConfiguration(uint64, raft.Configuration) {}
+
+func (f fsm) Restore(r io.ReadCloser) error {
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	return f.machine.Restore(data)
+}
+
+type snapshot func() ([]byte, error)
+
+// Persist leaves it to the library to close or cancel the sink.
+func (s snapshot) Persist(sink raft.SnapshotSink) error {
+	data, err := s()
+	if err == nil {
+		_, err = sink.Write(data)
+	}
+	return err
+}
+
+func (snapshot) Release() {}

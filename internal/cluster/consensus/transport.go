@@ -1,0 +1,182 @@
+package consensus
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+)
+
+const (
+	service = "raft"
+	// rpcTimeout is also how long a healed partition can go unnoticed.
+	rpcTimeout = 750 * time.Millisecond
+	// snapshotStep is the bytes of a snapshot that earn it one more rpcTimeout.
+	snapshotStep = 32 << 10
+	pollInterval = 50 * time.Millisecond
+)
+
+// addressOf puts the ID in the library's address, which must be unique, and is
+// all that it dials with.
+func addressOf(p bus.Peer) raft.ServerAddress { return raft.ServerAddress(p.ID + "@" + p.Addr) }
+
+func peerAt(address raft.ServerAddress) bus.Peer {
+	id, addr, _ := strings.Cut(string(address), "@")
+	return bus.Peer{ID: id, Addr: addr}
+}
+
+func (o *Options) locate(recorded bus.Peer) bus.Peer {
+	var present string
+	if o.Addr != nil {
+		present = o.Addr(recorded.ID)
+	}
+	return bus.Peer{ID: recorded.ID, Addr: cmp.Or(present, o.Bus.LastAddr(recorded.ID), recorded.Addr)}
+}
+
+// streams is the library's view of the bus.
+type streams struct {
+	ctx      context.Context
+	options  Options
+	accepted chan net.Conn
+}
+
+func (s *streams) serve(ctx context.Context, conn net.Conn, _ bus.Caller) {
+	defer context.AfterFunc(s.ctx, func() { conn.Close() })()
+	select {
+	case s.accepted <- conn:
+		<-ctx.Done()
+	case <-ctx.Done():
+	}
+}
+
+func (s *streams) Accept() (net.Conn, error) {
+	select {
+	case conn := <-s.accepted:
+		return conn, nil
+	case <-s.ctx.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (s *streams) Dial(address raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(s.ctx, timeout)
+	defer cancel()
+	return s.options.Bus.Open(ctx, s.options.locate(peerAt(address)), service)
+}
+
+func (s *streams) Close() error {
+	s.options.Bus.HandleStream(service, nil)
+	return nil
+}
+
+// Addr only tells this node from the others; they do not dial it.
+func (s *streams) Addr() net.Addr {
+	return &net.UnixAddr{Net: service, Name: string(addressOf(bus.Peer{ID: s.options.ID}))}
+}
+
+// transport makes a returning node catch up at once. The library doubles its pause
+// after each failure to replicate, up to 10 s, and nothing cuts that short; its
+// heartbeats go on regardless. So a failure is held back until a heartbeat gets
+// through, and an outage of any length counts as one.
+type transport struct {
+	*raft.NetworkTransport
+	ctx  context.Context
+	raft atomic.Pointer[raft.Raft]
+
+	mu       sync.Mutex
+	contacts map[raft.ServerID]contact
+}
+
+type contact struct {
+	answered time.Time
+	matched  uint64 // the last entry that it confirmed
+}
+
+func newTransport(ctx context.Context, o Options, log hclog.Logger) *transport {
+	s := &streams{ctx, o, make(chan net.Conn)}
+	o.Bus.HandleStream(service, s.serve)
+	network := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
+		Stream: s, Logger: log, Timeout: rpcTimeout,
+		MaxPool:         2, // entries and heartbeats
+		MaxRPCsInFlight: 1, // a pipeline would go round AppendEntries
+	})
+	network.TimeoutScale = snapshotStep
+	return &transport{NetworkTransport: network, ctx: ctx, contacts: map[raft.ServerID]contact{}}
+}
+
+func (t *transport) Close() error {
+	defer t.CloseStreams()
+	return t.NetworkTransport.Close()
+}
+
+// SetHeartbeatHandler declines the library's shortcut, which lets a heartbeat
+// change the term while its main loop is writing entries under the old one.
+func (t *transport) SetHeartbeatHandler(func(raft.RPC)) {}
+
+func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
+	last := req.PrevLogEntry + uint64(len(req.Entries)) // 0 in a heartbeat
+	if err := t.NetworkTransport.AppendEntries(id, target, req, resp); err != nil {
+		if last > 0 {
+			t.awaitReturn(id, req.Term)
+		}
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c := t.contacts[id]
+	if c.answered = time.Now(); last > 0 && resp.Success {
+		c.matched = last
+	}
+	t.contacts[id] = c
+	return nil
+}
+
+func (t *transport) InstallSnapshot(id raft.ServerID, target raft.ServerAddress, req *raft.InstallSnapshotRequest, resp *raft.InstallSnapshotResponse, data io.Reader) error {
+	err := t.NetworkTransport.InstallSnapshot(id, target, req, resp, data)
+	if err != nil {
+		t.awaitReturn(id, req.Term)
+	}
+	return err
+}
+
+// awaitReturn waits until a node answers, or is no longer ours to replicate to.
+func (t *transport) awaitReturn(id raft.ServerID, term uint64) {
+	failed := time.Now()
+	for t.replicatesTo(id, term) && !t.contactWith(id).answered.After(failed) {
+		select {
+		case <-time.After(pollInterval):
+		case <-t.ctx.Done():
+			return
+		}
+	}
+}
+
+func (t *transport) replicatesTo(id raft.ServerID, term uint64) bool {
+	r := t.raft.Load()
+	if r == nil || r.State() != raft.Leader || r.CurrentTerm() != term {
+		return false
+	}
+	_, ok := findMember(r, id)
+	return ok
+}
+
+func (t *transport) contactWith(id raft.ServerID) contact {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.contacts[id]
+}
+
+func (t *transport) forget(id raft.ServerID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.contacts, id)
+}
