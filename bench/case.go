@@ -10,7 +10,7 @@ import (
 )
 
 func allCases() []benchCase {
-	return slices.Concat(stringCases(), manyKeyCases(), bitCases(), collectionCases(), listCases(), geoCases(), hashCases(), streamCases(), scriptCases(), extensionCases(), messagingCases(), setCases(), filterCases(), accessCases(), scanCases(), scalingCases(), memoryCases(), cacheCases(), delayCases(), durabilityCases(), replicationCases())
+	return slices.Concat(stringCases(), manyKeyCases(), bitCases(), collectionCases(), listCases(), geoCases(), hashCases(), streamCases(), scriptCases(), extensionCases(), messagingCases(), setCases(), filterCases(), accessCases(), scanCases(), scalingCases(), memoryCases(), cacheCases(), delayCases(), latencyCases(), durabilityCases(), replicationCases())
 }
 
 // A benchCase is some data and the probes taken on it. Its ratio is their geometric mean.
@@ -41,6 +41,9 @@ type probe struct {
 	alone  bool   // the peers have no such command
 	noisy  bool   // the servers differ by less than samples do, so it takes more rounds
 	once   bool   // the figure hardly varies, so one round will do
+
+	// calibrate, if set, comes before the rounds. onPeers measures a new server of each peer.
+	calibrate func(onPeers func(measure func(*server) error) error) error
 }
 
 type unit struct {

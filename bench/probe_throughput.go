@@ -64,6 +64,10 @@ func rateOf(s *server, f *flow, length time.Duration, send func(time.Duration) e
 	if err != nil {
 		return sample{}, err
 	}
+	return sampleOf(f, cpu, wall), nil
+}
+
+func sampleOf(f *flow, cpu, wall time.Duration) sample {
 	thousands := float64(f.commands) / 1000
 	return sample{
 		value:    thousands / cpu.Seconds(),
@@ -72,5 +76,5 @@ func rateOf(s *server, f *flow, length time.Duration, send func(time.Duration) e
 		p50:      milliseconds(quantile(f.latencies, 0.5)),
 		p99:      milliseconds(quantile(f.latencies, 0.99)),
 		p999:     milliseconds(quantile(f.latencies, 0.999)),
-	}, nil
+	}
 }

@@ -32,6 +32,11 @@ func (b *bench) runCase(ctx context.Context, c *benchCase) ([]row, error) {
 	}()
 	var rows []row
 	for _, p := range c.probes {
+		if p.calibrate != nil {
+			if err := p.calibrate(func(measure func(*server) error) error { return b.onPeers(ctx, c, measure) }); err != nil {
+				return nil, err
+			}
+		}
 		samples := map[product][]sample{}
 		rounds := b.rounds
 		if p.noisy {
@@ -65,6 +70,23 @@ func (b *bench) runCase(ctx context.Context, c *benchCase) ([]row, error) {
 		rows = append(rows, r)
 	}
 	return rows, nil
+}
+
+// onPeers needs both peers, whichever servers the run compares.
+func (b *bench) onPeers(ctx context.Context, c *benchCase, measure func(*server) error) error {
+	for _, peer := range []product{redisPeer, valkeyPeer} {
+		s, err := b.start(ctx, peer, c)
+		if err != nil {
+			return err
+		}
+		if err = measure(s); err != nil {
+			err = s.explain(err)
+		}
+		if s.stop(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // turns lists the products that take part in a round. A different one goes first each time.

@@ -1,0 +1,25 @@
+//go:build linux
+
+package main
+
+func latencyCases() []benchCase {
+	baseline := &group{key: "latency-baseline", title: "Latency at half the better peer's capacity, undisturbed"}
+	g := &group{key: "latency", title: "Latency at half the better peer's capacity", goal: bar{each: 2}, floor: bar{each: 1}}
+	const log = "--appendonly yes --auto-aof-rewrite-percentage 0"
+	const set = "SET key:{r} {x:16} -> +OK"
+	var (
+		adds, writes, loggedWrites = trafficOf("SET key:{i} {x:16} -> +OK"), trafficOf(set), trafficOf(set)
+		reads                      = trafficOf("GET key:000{r:100000} -> ${x:16}")
+
+		expiry   = disturbance{prepare: expiring(million), section: "keyspace", over: "keys=100000,"}
+		snapshot = disturbance{trigger: "BGSAVE -> +Background saving started", section: "persistence", over: "rdb_bgsave_in_progress:0"}
+		rewrite  = disturbance{trigger: "BGREWRITEAOF -> +Background append only file rewriting started", section: "persistence", over: "aof_rewrite_in_progress:0"}
+	)
+	return []benchCase{
+		{group: baseline, name: "SET", setup: shortStrings(million), probes: paced(writes, disturbance{})},
+		{group: g, name: "SET, while the table grows", probes: spoiling(paced(adds, disturbance{}))},
+		{group: g, name: "GET, while 1M keys expire", setup: shortStrings(million / 10), probes: spoiling(paced(reads, expiry))},
+		{group: g, name: "SET, during a snapshot of 1M", setup: shortStrings(million), probes: paced(writes, snapshot)},
+		{group: g, name: "SET, during a log rewrite of 1M", flags: log, setup: shortStrings(million), probes: paced(loggedWrites, rewrite)},
+	}
+}
