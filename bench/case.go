@@ -10,7 +10,7 @@ import (
 )
 
 func allCases() []benchCase {
-	return slices.Concat(stringCases(), manyKeyCases(), bitCases(), collectionCases(), listCases(), geoCases(), hashCases(), streamCases(), scriptCases(), extensionCases(), messagingCases(), setCases(), filterCases(), accessCases(), scanCases(), scalingCases(), memoryCases(), cacheCases(), delayCases(), latencyCases(), durabilityCases(), replicationCases())
+	return slices.Concat(stringCases(), manyKeyCases(), bitCases(), collectionCases(), listCases(), geoCases(), hashCases(), streamCases(), scriptCases(), extensionCases(), messagingCases(), setCases(), filterCases(), accessCases(), scanCases(), scalingCases(), memoryCases(), cacheCases(), delayCases(), latencyCases(), durabilityCases(), replicationCases(), scaleCases())
 }
 
 // A benchCase is some data and the probes taken on it. Its ratio is their geometric mean.
@@ -55,7 +55,8 @@ type unit struct {
 // A sample is one measurement of one server.
 type sample struct {
 	value   float64
-	atLeast bool // the probe gave up, so the true value is higher
+	atLeast bool   // the probe gave up, so the true value is higher
+	detail  string // the figures behind the value, from a probe that takes one round
 
 	// For throughput only.
 	wallRate       float64 // thousands of commands a second
@@ -69,6 +70,7 @@ type group struct {
 	key, title  string
 	goal, floor bar
 	limit       float64
+	long        bool // it runs only with -long
 }
 
 // A bar is the least that a group's geometric mean, and each of its ratios, may be.

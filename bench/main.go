@@ -44,6 +44,7 @@ func run() error {
 	var (
 		pattern    = flag.String("run", "", "measure only the rows whose IDs match this `regexp`")
 		list       = flag.Bool("list", false, "print the rows' IDs and exit")
+		long       = flag.Bool("long", false, "include the groups that take minutes")
 		servers    = flag.String("servers", allServers, "the servers to measure, as a `list`")
 		chartFile  = flag.String("chart", "", "draw the ratios into this SVG `file` (default: bench.svg, unless -run or -servers is given)")
 		sorrelPath = flag.String("sorrel", "", "Sorrel's `program` (default: build ./cmd/sorrel)")
@@ -61,7 +62,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	cases := allCases()
+	cases := slices.DeleteFunc(allCases(), func(c benchCase) bool { return c.group.long && !*long })
 	selected := selectCases(cases, filter)
 	switch {
 	case flag.NArg() > 0:

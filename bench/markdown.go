@@ -86,6 +86,8 @@ func (s sample) String() string {
 		return ""
 	case s.atLeast:
 		return "over " + figure(s.value)
+	case s.detail != "":
+		return figure(s.value) + " (" + s.detail + ")"
 	}
 	return figure(s.value)
 }

@@ -27,28 +27,33 @@ func duration(command string) []probe {
 // which finds the files in the page cache, has all the keys.
 func restart(command string) []probe {
 	take := func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
-		keys, err := s.control.DBSize(ctx).Result()
-		if err = errors.Join(err, s.control.Do(ctx, command).Err(), s.awaitSnapshots(ctx)); err != nil {
-			return sample{}, err
-		}
-		s.kill()
-		<-s.exited
-		start := time.Now()
-		if err := errors.Join(s.launch(ctx), s.awaitPort()); err != nil {
-			return sample{}, err
-		}
-		for {
-			loaded, err := s.control.DBSize(ctx).Result()
-			switch {
-			case err == nil && loaded != keys:
-				return sample{}, fmt.Errorf("%d of %d keys came back", loaded, keys)
-			case err == nil || !strings.HasPrefix(err.Error(), "LOADING"):
-				return sample{value: milliseconds(time.Since(start))}, err
-			}
-			time.Sleep(2 * time.Millisecond)
-		}
+		took, err := s.restart(ctx, command)
+		return sample{value: milliseconds(took)}, err
 	}
 	return []probe{{unit: unit{name: "milliseconds"}, take: take}}
+}
+
+func (s *server) restart(ctx context.Context, command string) (time.Duration, error) {
+	keys, err := s.control.DBSize(ctx).Result()
+	if err = errors.Join(err, s.control.Do(ctx, command).Err(), s.awaitSnapshots(ctx)); err != nil {
+		return 0, err
+	}
+	s.kill()
+	<-s.exited
+	start := time.Now()
+	if err := errors.Join(s.launch(ctx), s.awaitPort()); err != nil {
+		return 0, err
+	}
+	for {
+		loaded, err := s.control.DBSize(ctx).Result()
+		switch {
+		case err == nil && loaded != keys:
+			return 0, fmt.Errorf("%d of %d keys came back", loaded, keys)
+		case err == nil || !strings.HasPrefix(err.Error(), "LOADING"):
+			return time.Since(start), err
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
 }
 
 func (s *server) awaitSnapshots(ctx context.Context) error {

@@ -44,6 +44,7 @@ func medianSample(samples []sample) sample {
 		p99:      of(func(s sample) float64 { return s.p99 }),
 		p999:     of(func(s sample) float64 { return s.p999 }),
 	}
+	m.detail = samples[0].detail
 	m.atLeast = slices.ContainsFunc(samples, func(s sample) bool { return s.atLeast && s.value <= m.value })
 	return m
 }
