@@ -14,14 +14,15 @@
 //   - A [User] keeps its address for as long as it exists, so a client that holds
 //     one sees every change. A deleted user has no rights.
 //   - What [Users.Lines] returns reads back as the same rights.
-//   - Nothing here locks, except the [Log]. The server changes users only while
-//     no command is running.
+//   - Commands take no lock to read users, because the server changes them only
+//     while no command is running. [Users.Judge] is for everything else.
 package acl
 
 import (
 	"crypto/sha256"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sorreldb/sorrel/internal/command"
@@ -43,9 +44,10 @@ type User struct {
 
 // Users is the users of one server.
 type Users struct {
-	table  *command.Table
-	byName map[string]*User
-	open   atomic.Bool
+	table    *command.Table
+	byName   map[string]*User
+	open     atomic.Bool
+	changing sync.RWMutex // keeps Judge out
 }
 
 // Defaults is the settings that bear on users.
@@ -79,6 +81,8 @@ func PasswordRules(password string) []string {
 
 // Put gives a user, new or not, the given rights.
 func (u *Users) Put(name string, r Rights) {
+	u.changing.Lock()
+	defer u.changing.Unlock()
 	if u.byName[name] == nil {
 		u.byName[name] = &User{Name: name}
 	}
@@ -130,6 +134,8 @@ func (u *Users) Delete(name string) bool {
 	if user == nil || name == DefaultName {
 		return false
 	}
+	u.changing.Lock()
+	defer u.changing.Unlock()
 	user.Rights = editor{table: u.table}.blank()
 	delete(u.byName, name)
 	return true
@@ -142,6 +148,18 @@ func (u *Users) Authenticate(name, password []byte) *User {
 		return user
 	}
 	return nil
+}
+
+// Judge says whether a name and a password log in as a user who may make a
+// request, which must have the right arity. Any goroutine may call it.
+func (u *Users) Judge(name, password string, request [][]byte) Reason {
+	u.changing.RLock()
+	defer u.changing.RUnlock()
+	user := u.Authenticate([]byte(name), []byte(password))
+	if user == nil {
+		return DeniedLogin
+	}
+	return user.Check(u.table.Named(request[0]), request).Reason
 }
 
 // Lines describes each user as a line of an ACL file.

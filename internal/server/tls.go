@@ -26,9 +26,23 @@ func (s *Server) listenTLS(cfg *config.Config) ([]net.Listener, error) {
 	if cfg.TLS.Port == 0 {
 		return nil, nil
 	}
+	current, err := s.followTLS(cfg, loadTLS)
+	if err != nil {
+		return nil, err
+	}
+	listeners, err := listenAt(cfg, cfg.TLS.Port)
+	for i, l := range listeners {
+		listeners[i] = tlsListener{l, current}
+	}
+	return listeners, err
+}
+
+// followTLS returns the latest result of read, which runs now and after each change
+// of a tls-* setting.
+func (s *Server) followTLS(cfg *config.Config, read func(*config.Config) (*tls.Config, error)) (func() *tls.Config, error) {
 	var current atomic.Pointer[tls.Config]
 	load := func(cfg *config.Config) error {
-		next, err := loadTLS(cfg)
+		next, err := read(cfg)
 		if err == nil {
 			current.Store(next)
 		}
@@ -46,11 +60,7 @@ func (s *Server) listenTLS(cfg *config.Config) ([]net.Listener, error) {
 		}
 		return nil
 	})
-	listeners, err := listenAt(cfg, cfg.TLS.Port)
-	for i, l := range listeners {
-		listeners[i] = tlsListener{l, current.Load}
-	}
-	return listeners, err
+	return current.Load, nil
 }
 
 // loadTLS reads the files. Its result has ticket keys of its own, so no session
@@ -58,7 +68,7 @@ func (s *Server) listenTLS(cfg *config.Config) ([]net.Listener, error) {
 func loadTLS(cfg *config.Config) (*tls.Config, error) {
 	t := &cfg.TLS
 	if t.CertFile == "" || t.KeyFile == "" {
-		return nil, errors.New("tls-port needs tls-cert-file and tls-key-file")
+		return nil, errors.New("tls-port and tls-cluster need tls-cert-file and tls-key-file")
 	}
 	certificate, err := tls.LoadX509KeyPair(cfg.InDir(t.CertFile), cfg.InDir(t.KeyFile))
 	if err != nil {
@@ -84,7 +94,7 @@ func loadTLS(cfg *config.Config) (*tls.Config, error) {
 func linkTLS(cfg *config.Config) (*tls.Config, error) {
 	t := &cfg.TLS
 	if t.CACertFile == "" && t.CACertDir == "" {
-		return nil, errors.New("tls-replication needs tls-ca-cert-file or tls-ca-cert-dir")
+		return nil, errors.New("tls-replication and tls-cluster need tls-ca-cert-file or tls-ca-cert-dir")
 	}
 	authorities, err := loadAuthorities(cfg)
 	if err != nil {

@@ -61,6 +61,7 @@ type Engine struct {
 	barrier  barrier
 
 	following, publishesEffects bool // changed behind the gate
+	relay                       atomic.Pointer[Relay]
 
 	busy              error // what clients are told while the keyspace is Paused
 	stopping          atomic.Bool

@@ -45,6 +45,14 @@ func publishCommands() []command.Spec {
 	})
 }
 
+// A Relay publishes a message on this node and on the others of its cluster, and
+// returns how many subscriptions it met here. It must not wait.
+type Relay func(kind pubsub.Kind, channel, message []byte) (receivers int)
+
+// UseRelay hands messages to relay in place of the replication stream, which then
+// carries only a primary's messages to shard channels.
+func (e *Engine) UseRelay(relay Relay) { e.relay.Store(&relay) }
+
 func hubOf(c *command.Call) *pubsub.Hub { return Of(c).Engine().Hub }
 
 func publish(kind pubsub.Kind) func(*command.Call) error {
@@ -59,7 +67,11 @@ func publish(kind pubsub.Kind) func(*command.Call) error {
 		if s.id == 0 { // a Replayer's, and the log's messages are old
 			return c.ReplyInt(0)
 		}
-		if s.Engine().publishesEffects {
+		e := s.Engine()
+		if relay := e.relay.Load(); relay != nil && !s.fromPrimary && (kind == pubsub.Channel || e.following) {
+			return c.ReplyInt((*relay)(kind, c.Args[1], c.Args[2]))
+		}
+		if e.publishesEffects {
 			c.Propagate()
 		}
 		return c.ReplyInt(hubOf(c).Publish(kind, c.Args[1], c.Args[2]))
