@@ -67,6 +67,10 @@ func (c *Call) Run() error {
 // Unfinished reports whether the last handler left a Job or a Wait.
 func (c *Call) Unfinished() bool { return c.outcome&(continued|blocked) != 0 }
 
+// Clustered reports whether cluster mode's rules bind the command, as they do not
+// one from the log or from a primary.
+func (c *Call) Clustered() bool { return c.Keys.Space.Clustered() && !c.Keys.Replaying() }
+
 // Any is the type to ask for when any will do.
 const Any = cell.None
 

@@ -60,3 +60,6 @@ func Quote(arg []byte, limit int) []byte {
 	arg, _, _ = bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
 	return arg
 }
+
+// NotInCluster is the error of a command that needs more than one database.
+func NotInCluster(name string) error { return Errorf("%s is not allowed in cluster mode", name) }

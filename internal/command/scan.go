@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sorreldb/sorrel/internal/glob"
+	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/table"
@@ -52,6 +53,8 @@ type Scan struct {
 	Position uint64
 	Count    int
 	Pattern  glob.Pattern
+	// Slot is the one slot whose keys the pattern can match, or keyspace.AnySlot.
+	Slot int
 	// Type is SCAN's TYPE argument, or nil.
 	Type     []byte
 	NoValues bool
@@ -67,7 +70,7 @@ func (c *Call) ParseCursor(i int) (*Scan, error) {
 		return nil, Error("ERR invalid cursor")
 	}
 	s := &c.scan
-	*s = Scan{Strings: Strings{s.bytes[:0], s.ends[:0]}, Position: min(cursor, maxCursor) << cursorShift, Count: 10, call: c, refs: s.refs}
+	*s = Scan{Strings: Strings{s.bytes[:0], s.ends[:0]}, Position: min(cursor, maxCursor) << cursorShift, Count: 10, Slot: keyspace.AnySlot, call: c, refs: s.refs}
 	return s, nil
 }
 
@@ -97,7 +100,7 @@ func (s *Scan) ParseOptions(i int) error {
 			s.Count = int(min(count, MaxScanCount))
 		case option == "match" && more:
 			i++
-			s.Pattern = glob.Compile(c.Args[i])
+			s.Pattern, s.Slot = glob.Compile(c.Args[i]), c.Keys.Space.SlotFor(c.Args[i])
 		case option == "type" && more && c.Spec.Name == "scan":
 			i++
 			s.Type = c.Args[i]

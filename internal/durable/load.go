@@ -56,7 +56,7 @@ func (k *Keeper) replay(keys *keyspace.Worker, read func(*load) error) error {
 		r.Failed = func(args [][]byte, err error) error {
 			reason := fmt.Errorf("the logged command %.50q fails: %s", args[:min(len(args), 2)], command.ReplyText(err))
 			if errors.Is(err, command.ErrDBRange) { // if skipped, what follows would change the wrong database
-				return fmt.Errorf("%w; raise the databases setting", reason)
+				return fmt.Errorf("%w; %s", reason, keys.Space.TooFewDatabases())
 			}
 			return l.skip(reason)
 		}
@@ -139,8 +139,8 @@ func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
 
 // turnTo selects a record's database.
 func (l *load) turnTo(rec *rdb.Record) error {
-	if rec.DB >= l.keys.Space.Databases() {
-		return fmt.Errorf("the data uses database %d; raise the databases setting", rec.DB)
+	if err := l.keys.Space.CheckDatabase(rec.DB); err != nil {
+		return err
 	}
 	l.keys.Select(rec.DB)
 	l.keys.ForgetKeys()

@@ -96,7 +96,7 @@ func (k *Keeper) CanLoad(r *rdb.Reader, rec *rdb.Record) error {
 	case !k.values.Holds(rec):
 		return fmt.Errorf("key %.200q in database %d has the type %s, which Sorrel cannot hold", rec.Name, rec.DB, rec.TypeName())
 	case rec.DB >= k.engine.Space.Databases():
-		return fmt.Errorf("the data uses database %d; raise the databases setting", rec.DB)
+		return k.engine.Space.CheckDatabase(rec.DB)
 	case rec.FieldTTLs:
 		var latest int64
 		// An error sticks, and comes with the next record.

@@ -17,8 +17,19 @@ const valuesAhead, valuePrefetch = 8, 512
 // one shard at a time, so no other may be held. visit must change nothing. Some of
 // the keys whose time has passed are expired on the way.
 func (w *Worker) Scan(cursor uint64, count int, visit func(*cell.Cell)) uint64 {
+	return w.ScanWithin(AnySlot, cursor, count, visit)
+}
+
+// ScanWithin is Scan for the slot that SlotFor gave.
+func (w *Worker) ScanWithin(slot int, cursor uint64, count int, visit func(*cell.Cell)) uint64 {
+	next := w.nextShown
+	if slot != AnySlot {
+		if next = w.only(slot); w.Space.hidden.Has(slot) {
+			return 0
+		}
+	}
 	var expired [][]byte
-	cursor = w.scanShards(w.nextShown, cursor, count, false, func(c *cell.Cell) {
+	cursor = w.scanShards(next, cursor, count, false, func(c *cell.Cell) {
 		if !w.Expired(c.Deadline()) {
 			visit(c)
 		} else if len(expired) < scanBatch {

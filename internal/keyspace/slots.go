@@ -12,6 +12,9 @@ import (
 
 const slotShift = 64 - slot.Bits
 
+// AnySlot stands for all slots.
+const AnySlot = -1
+
 // Clustered reports whether keys are kept by slot.
 func (s *Space) Clustered() bool { return s.clustered }
 
@@ -66,17 +69,29 @@ func (w *Worker) CountInSlot(slot int) int {
 // expires nothing, and leaves out the keys whose time has passed unless the worker
 // is Replaying.
 func (w *Worker) ScanSlot(slot int, cursor uint64, count int, visit func(*cell.Cell)) uint64 {
-	only := func(from int) int {
+	return w.scanShards(w.only(slot), cursor, max(count, 1), false, func(c *cell.Cell) {
+		if !w.Expired(c.Deadline()) {
+			visit(c)
+		}
+	})
+}
+
+// only leads a scan to one slot.
+func (w *Worker) only(slot int) func(from int) int {
+	return func(from int) int {
 		if from > slot {
 			return len(w.db.shards)
 		}
 		return slot
 	}
-	return w.scanShards(only, cursor, max(count, 1), false, func(c *cell.Cell) {
-		if !w.Expired(c.Deadline()) {
-			visit(c)
-		}
-	})
+}
+
+// SlotFor returns the one slot that a scan for a glob pattern need visit, or AnySlot.
+func (s *Space) SlotFor(pattern []byte) int {
+	if !s.clustered {
+		return AnySlot
+	}
+	return slot.OfPattern(pattern)
 }
 
 // DeleteInSlot deletes about count keys of a slot, and reports whether it has more.
@@ -100,6 +115,14 @@ func (w *Worker) DeleteInSlot(slot, count int) (more bool) {
 	w.Space.publish(w.db, sh)
 	w.wake() // to free what was put off
 	return sh.Len() > 0
+}
+
+// Has reports whether a locked key is stored and live. It changes nothing.
+func (w *Worker) Has(name []byte) bool {
+	var c cell.Cell
+	hash := w.Hash(name)
+	c.Find(w.Store, &w.db.shards[w.Space.shardOf(hash)].Index, name, hash)
+	return c.Exists() && !w.Expired(c.Deadline())
 }
 
 // BreakWatches fails the transactions that watch a key of a slot, or with

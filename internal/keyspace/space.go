@@ -19,6 +19,7 @@
 package keyspace
 
 import (
+	"fmt"
 	"math/bits"
 	"math/rand/v2"
 	"reflect"
@@ -114,6 +115,22 @@ func (s *Space) Stream() *effect.Stream { return s.stream.Load() }
 
 // Databases returns how many databases there are.
 func (s *Space) Databases() int { return len(s.dbs) }
+
+// CheckDatabase returns why data in the given database cannot be loaded, if it cannot.
+func (s *Space) CheckDatabase(number int) error {
+	if number < len(s.dbs) {
+		return nil
+	}
+	return fmt.Errorf("the data uses database %d; %s", number, s.TooFewDatabases())
+}
+
+// TooFewDatabases is what to tell an operator whose data needs more.
+func (s *Space) TooFewDatabases() string {
+	if s.clustered {
+		return "cluster mode has only database 0"
+	}
+	return "raise the databases setting"
+}
 
 func (s *Space) shardOf(hash uint64) int { return int(hash >> 1 >> ((63 - s.shardBits) & 63)) }
 

@@ -147,6 +147,20 @@ func (in *Inbox) Unsubscribe(kind Kind, name string) {
 	delete(in.subscriptions[kind], name)
 }
 
+// EndShardSubscription is Unsubscribe for a client that did not ask, and is told.
+// Others may call it while the client is kept from running.
+func (in *Inbox) EndShardSubscription(name string) {
+	in.Unsubscribe(ShardChannel, name)
+	var notice resp.Writer
+	notice.Array(3)
+	notice.Text("sunsubscribe")
+	notice.Text(name)
+	notice.Int(in.Count(ShardChannel))
+	in.hub.lockInboxes()
+	defer in.hub.mu.Unlock()
+	in.add(0, notice.Take(), 0)
+}
+
 // UnsubscribeAll removes every subscription.
 func (in *Inbox) UnsubscribeAll() {
 	for kind := range kinds {

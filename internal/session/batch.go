@@ -28,6 +28,7 @@ type request struct {
 	firstKey, endKey int   // in the batch's keys
 	end              int   // in its input
 	gated            bool
+	refused          bool // err is about the server's state, not the request
 }
 
 // batch is some requests, whose arguments point into its input.
@@ -57,7 +58,8 @@ func (b *batch) parse(w *Worker, parser *resp.Parser, input []byte, limit int) (
 	sharded, announced := !w.keys.Exclusive(), 0
 	for i := range b.requests {
 		r := &b.requests[i]
-		r.Hashes, hashes, r.firstKey, r.gated = hashes[:len(r.Args)], hashes[len(r.Args):], len(b.keys), false
+		r.Hashes, hashes, r.firstKey = hashes[:len(r.Args)], hashes[len(r.Args):], len(b.keys)
+		r.gated, r.refused = false, false
 		if r.Spec, r.err = commands.Resolve(r.Args); r.err == nil {
 			if at := r.Spec.OnlyKey; at > 0 {
 				hash := keys.Hash(r.Args[at])

@@ -74,7 +74,7 @@ func (s *Session) serve(keys *keyspace.Worker) {
 	c := &w.nested
 	c.Request, c.Out, c.Client, c.Atomic = s.block.request, &w.served, s, false
 	w.served.RESP3 = s.out.RESP3
-	if s.login.guarded && !s.permitWoken(w, c) {
+	if s.login.guarded && !s.permitWoken(w, c) || !s.routeWoken(w, c) {
 		return
 	}
 	mark, started := keys.Effects.Mark(), keys.Space.Clock.Uptime()
@@ -83,11 +83,7 @@ func (s *Session) serve(keys *keyspace.Worker) {
 		w.replyError(c, err)
 	}
 	if keys.Effects.Group(mark); c.Blocked() != nil {
-		// A timer that is set too early does no harm.
-		retryAt := c.Blocked().Retry
-		if was := s.block.retryAt.Swap(retryAt); retryAt != 0 && (was == 0 || retryAt < was) {
-			s.link.Wake()
-		}
+		s.retryBy(c.Blocked().Retry)
 		return
 	}
 	c.Finish()
@@ -100,6 +96,14 @@ func (s *Session) serve(keys *keyspace.Worker) {
 	}
 	if s.answer(keys, w.served.Take()); remembered > 0 {
 		w.observer.trim(remembered)
+	}
+}
+
+// retryBy sets when the blocked command runs again though no key changed, or with 0
+// that it does not. A timer that is set too early does no harm.
+func (s *Session) retryBy(at int64) {
+	if was := s.block.retryAt.Swap(at); at != 0 && (was == 0 || at < was) {
+		s.link.Wake()
 	}
 }
 
@@ -158,7 +162,10 @@ func (s *Session) retry() {
 // use keys just now. It needs a run.
 func (w *Worker) mustPutOff(spec *command.Spec) bool {
 	e := w.engine
-	return w.keys.Paused() || spec.Flags&command.Write != 0 && (e.pause.on || e.refusals.check(spec, spec.Flags) != nil)
+	if w.keys.Paused() || spec.Flags&command.Write == 0 {
+		return w.keys.Paused()
+	}
+	return e.pause.on || spec.Flags&command.Roams != 0 && e.routing.anyPaused || w.leaseError() != nil || e.refusals.check(spec, spec.Flags) != nil
 }
 
 // stopWaiting takes the session out of line, and reports whether it was in it.

@@ -102,6 +102,7 @@ func (s *Session) flagLetters() string {
 		{'d', s.watch.Broken()},
 		{'c', s.state == closing},
 		{'U', s.link.Remote == s.link.Local && strings.HasSuffix(s.link.Local, ":0")},
+		{'r', s.readsCopies},
 		{'e', s.noEvict},
 		{'T', s.noTouch},
 	} {

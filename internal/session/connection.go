@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/command"
@@ -59,6 +60,9 @@ func echo(c *command.Call) error { return c.ReplyBulk(c.Args[1]) }
 
 func selectDB(c *command.Call) error {
 	db, err := c.Database(1, nil)
+	if errors.Is(err, command.ErrDBRange) && c.Clustered() {
+		return command.NotInCluster("SELECT")
+	}
 	if err != nil {
 		return err
 	}
@@ -120,10 +124,17 @@ func (s *Session) describeServer() {
 	out.Int(s.protocol())
 	out.Text("id")
 	out.Int64(s.id)
-	for _, text := range []string{"mode", "standalone", "role", s.Engine().role(), "modules"} {
+	for _, text := range []string{"mode", s.Engine().mode(), "role", s.Engine().role(), "modules"} {
 		out.Text(text)
 	}
 	out.Array(0)
+}
+
+func (e *Engine) mode() string {
+	if e.Space.Clustered() {
+		return "cluster"
+	}
+	return "standalone"
 }
 
 func (s *Session) protocol() int {

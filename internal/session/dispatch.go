@@ -57,7 +57,9 @@ func (s *Session) run(requests []request) int {
 	}
 	if w.keys.Paused() {
 		s.executeWhileBusy(&requests[0])
-		w.endRun()
+		if w.endRun(); s.state == paused {
+			return 0
+		}
 		return 1
 	}
 	if w.skipWait(); w.engine.pause.on {
@@ -78,7 +80,7 @@ func (s *Session) run(requests []request) int {
 		}
 	}
 	if s.state == paused {
-		ran-- // an EXEC, which will run again
+		ran-- // the last will run again
 	}
 	w.endRun()
 	return ran
@@ -149,6 +151,9 @@ func (s *Session) execute(r *request) {
 	s.lastCommand = r.Spec
 	if s.login.guarded && r.err == nil {
 		r.err = s.permit(w, &c.Request)
+	}
+	if w.clustered && !s.route(r) {
+		return
 	}
 	if (r.err != nil || s.mode != 0) && s.intercept(r) {
 		return

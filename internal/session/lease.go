@@ -25,9 +25,11 @@ func (e *Engine) ServeUntil(deadline time.Time, lapsed error) {
 // readLease sets w.lapsed. It comes after the gate is passed and before the refusals
 // are read, so a lease is never paired with older routes or an older role. The
 // worker's clock was read on entering it, and so after the request came.
-func (w *Worker) readLease() {
-	w.lapsed = nil
+func (w *Worker) readLease() { w.lapsed = w.leaseError() }
+
+func (w *Worker) leaseError() error {
 	if l := w.engine.lease.Load(); l != nil && w.uptime >= l.until {
-		w.lapsed = l.lapsed
+		return l.lapsed
 	}
+	return nil
 }

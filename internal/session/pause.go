@@ -26,10 +26,15 @@ func (e *Engine) Unpause() {
 	e.pause = pause{}
 	e.Space.HoldExpiry(e.following)
 	for s := range e.Sessions() {
-		if s.state == paused {
-			s.released.Store(true)
-			s.link.Wake()
-		}
+		s.release()
+	}
+}
+
+// release has a paused session try its command again. The gate must be closed.
+func (s *Session) release() {
+	if s.state == paused {
+		s.released.Store(true)
+		s.link.Wake()
 	}
 }
 

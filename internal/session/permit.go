@@ -62,9 +62,13 @@ func (s *Session) denyScripted(spec *command.Spec, args [][]byte) error {
 // answers it if it refuses.
 func (s *Session) permitWoken(w *Worker, c *command.Call) bool {
 	err := s.permit(w, &c.Request)
-	if err == nil {
-		return true
+	if err != nil {
+		s.rejectWoken(w, c, err)
 	}
+	return err == nil
+}
+
+func (s *Session) rejectWoken(w *Worker, c *command.Call, err error) {
 	stats := &w.stats.Commands[c.Spec.ID]
 	if stats.Rejected++; s.block.counted { // a rejected command is not a call too
 		stats.Calls--
@@ -73,7 +77,6 @@ func (s *Session) permitWoken(w *Worker, c *command.Call) bool {
 	}
 	w.replyError(c, err)
 	s.answer(w.keys, c.Out.Take())
-	return false
 }
 
 // MayCall serves redis.acl_check_cmd.

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -101,7 +100,10 @@ func (s *Session) screen(r *request) {
 	if r.Spec.Name == "exec" {
 		flags |= s.transaction.flags
 	}
-	if r.err = s.worker.refusal(r.Spec, flags); r.err != nil && s.login.guarded {
-		r.err = cmp.Or(s.permit(s.worker, &r.Request), r.err)
+	r.err = s.worker.refusal(r.Spec, flags)
+	if r.refused = r.err != nil; r.refused && s.login.guarded {
+		if err := s.permit(s.worker, &r.Request); err != nil {
+			r.err, r.refused = err, false
+		}
 	}
 }

@@ -1,7 +1,11 @@
 package session
 
 import (
+	"fmt"
+
+	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/pubsub"
 	"github.com/sorreldb/sorrel/internal/slot"
 )
 
@@ -13,13 +17,22 @@ type Route struct {
 	Copy bool
 	// Importing has the slot served after ASKING.
 	Importing bool
-	// Paused makes commands on its keys wait, unrun, until the routes change.
+	// Paused makes commands on its keys wait, unrun, until the routes change. So
+	// do the writes and scripts that name no key, since they may touch any.
 	Paused bool
 	// Owner and MigratingTo are zero if there is none.
 	Owner, MigratingTo Endpoint
-	// Down, if not nil, is the reply.
+	// Down, if not nil, is the reply, but for what the cluster-allow-*-when-down
+	// settings let through to an Own or Copy slot.
 	Down error
 }
+
+func (r *Route) owned() bool { return r != nil && r.Own }
+
+func (r *Route) migrating() bool { return r.owned() && r.MigratingTo != Endpoint{} }
+
+// stored reports whether the node has the slot's keys, and hears its shard channels.
+func (r *Route) stored() bool { return r != nil && (r.Own || r.Copy) }
 
 // Endpoint is where clients reach a node. Those that came by TLS are sent to
 // TLSPort, if it is set.
@@ -28,15 +41,81 @@ type Endpoint struct {
 	Port, TLSPort int
 }
 
+// redirect returns a MOVED or an ASK.
+func (s *Session) redirect(kind string, slot int, to Endpoint) error {
+	port := to.Port
+	if s.link.TLS && to.TLSPort != 0 || port == 0 {
+		port = to.TLSPort
+	}
+	return command.Error(fmt.Sprintf("%s %d %s:%d", kind, slot, to.Host, port))
+}
+
 // routing changes only behind the gate.
 type routing struct {
-	routes *[slot.Count]*Route
+	routes    *[slot.Count]*Route
+	plain     slot.Set // where every command simply runs
+	anyPaused bool
+}
+
+func (r *routing) of(slot int) *Route {
+	if r.routes == nil {
+		return nil
+	}
+	return r.routes[slot]
 }
 
 // SetRoutes says how each slot is served from now on. One with a nil Route is not.
 // Nothing that it is given may change afterwards. The gate must be closed.
 func (e *Engine) SetRoutes(keys *keyspace.Worker, routes *[slot.Count]*Route) {
-	e.routing.routes = routes
+	old, r := e.routing, &e.routing
+	*r = routing{routes: routes}
+	for i := range slot.Count {
+		was, is := old.of(i), r.of(i)
+		if is.owned() && !is.migrating() && !is.Paused && is.Down == nil {
+			r.plain.Add(i)
+		}
+		r.anyPaused = r.anyPaused || is != nil && is.Paused
+		// From now on these keys may change elsewhere, unseen.
+		if was.stored() && !is.stored() || was.owned() && !is.owned() {
+			keys.BreakWatches(i, false)
+		} else if is.migrating() && !was.migrating() {
+			keys.BreakWatches(i, true)
+		}
+	}
+	for s := range e.Sessions() {
+		s.followRoutes(keys)
+	}
+}
+
+// followRoutes ends what a session was doing in slots that have left.
+func (s *Session) followRoutes(keys *keyspace.Worker) {
+	routing := &s.Engine().routing
+	if s.release(); s.block.waiter.Waiting() {
+		if err := s.stillRouted(keyspace.SlotOf(s.block.hashes[0])); err != nil {
+			s.Unblock(keys, err)
+		}
+	}
+	if s.inbox.Count(pubsub.ShardChannel) > 0 {
+		for _, name := range s.inbox.Names(pubsub.ShardChannel) {
+			if !routing.of(slot.Of([]byte(name))).stored() {
+				s.inbox.EndShardSubscription(name)
+			}
+		}
+	}
+}
+
+// stillRouted returns why a blocked client should stop waiting, if it should.
+func (s *Session) stillRouted(slot int) error {
+	switch route := s.Engine().routing.of(slot); {
+	case route == nil:
+		return errNotServed
+	case route.Down != nil:
+		return route.Down
+	case route.Own || route.Paused || route.Importing && s.asked || s.mayReadCopy(route, s.block.request.Spec.Flags):
+		return nil
+	default:
+		return s.moved(slot, route)
+	}
 }
 
 // ReleaseBlocked answers every blocked client with err. The gate must be closed.
@@ -46,7 +125,8 @@ func (e *Engine) ReleaseBlocked(keys *keyspace.Worker, err error) {
 	}
 }
 
-// CloseClients closes every connection but those of replication. The gate must be closed.
+// CloseClients closes every connection but those of replication, and drops the
+// replies that they have yet to be sent. The gate must be closed.
 func (e *Engine) CloseClients(*keyspace.Worker) {
 	for s := range e.Sessions() {
 		if s.feed == nil && !s.fromPrimary {

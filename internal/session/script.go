@@ -11,6 +11,7 @@ import (
 type scripting struct {
 	call      command.Call  // for the script's commands
 	db        int           // the client's own
+	slot      int           // in cluster mode, that of its keys; or -1
 	nextPause time.Duration // 0 until the script is busy
 }
 
@@ -19,6 +20,11 @@ var _ script.Host = (*Session)(nil)
 // BeginScript is where a whole script is admitted, by the flags that it declares.
 func (s *Session) BeginScript(r *script.Run) error {
 	w := s.worker
+	if w.clustered {
+		if err := s.routeScript(r); err != nil {
+			return err
+		}
+	}
 	if needs := scriptNeeds(r); needs != 0 {
 		if err := w.refusal(r.Call.Spec, r.Call.Spec.Flags|needs); err != nil {
 			return err
@@ -45,6 +51,9 @@ func (s *Session) EndScript(r *script.Run) {
 func (s *Session) CallFromScript(r *script.Run, args [][]byte) {
 	w, c := s.worker, &s.worker.script.call
 	spec, err := s.admitFromScript(r, args)
+	if err == nil && w.clustered {
+		err = s.routeFromScript(r, spec, args)
+	}
 	if err != nil {
 		if spec != nil {
 			w.stats.Commands[spec.ID].Rejected++

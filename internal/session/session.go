@@ -26,6 +26,7 @@ type Link struct {
 	FD int
 	// Nearby is set for loopback, Unix sockets and in-process clients.
 	Nearby bool
+	TLS    bool
 	// CommonName is from the client's TLS certificate, if it showed a valid one.
 	CommonName string
 }
@@ -37,7 +38,7 @@ const (
 	ready     state = iota
 	streaming       // a Job is writing a long reply
 	blocked
-	paused   // its next command waits for the end of CLIENT PAUSE
+	paused   // its next command waits for the end of CLIENT PAUSE, or for its slot
 	awaiting // replicas or the disk
 	closing  // it ends once its replies are sent
 )
@@ -87,7 +88,8 @@ type Session struct {
 	Introduction any
 
 	name, libName, libVersion string
-	asking, readsCopies       bool
+	asking, asked             bool // ASKING holds for the next command; for this one
+	readsCopies               bool
 	noEvict, noTouch          bool
 	muting                    muting
 	commands                  int64

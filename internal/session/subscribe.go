@@ -151,6 +151,9 @@ func (s *Session) takePushes() (none pubsub.Mail) {
 		return none
 	}
 	s.out.SetLimit(int(s.outputLimit().Hard))
+	if s.Subscribed() && !s.inbox.Subscribed() { // its last slot has left
+		s.mode &^= subscribed
+	}
 	return s.inbox.Take()
 }
 

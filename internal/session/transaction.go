@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"math"
 	"strings"
 
@@ -139,15 +140,24 @@ func exec(c *command.Call) error {
 			s.unwatch()
 			return abortedBy(w.engine.busy)
 		}
-		// A shutdown may have had the gate first.
-		if err := w.engine.refusals.check(c.Spec, c.Spec.Flags|t.flags); err != nil {
+		// A shutdown or a change of role may have had the gate first.
+		w.readLease()
+		if err := w.refusal(c.Spec, c.Spec.Flags|t.flags); err != nil {
 			s.unwatch()
 			return abortedBy(err)
 		}
 	}
-	if w.skipWait(); w.engine.pause.on && s.holdsBackAny(b) {
+	var elsewhere error
+	if w.skipWait(); w.clustered {
+		elsewhere = s.routeTransaction(b, t.flags)
+	}
+	if errors.Is(elsewhere, errSlotPaused) || w.engine.pause.on && s.holdsBackAny(b) {
 		s.transaction, s.mode, s.state = t, s.mode|inTransaction, paused
 		return nil
+	}
+	if elsewhere != nil {
+		s.unwatch()
+		return elsewhere
 	}
 	if s.watch.Len() > 0 && !w.keys.Unwatch(&s.watch) {
 		c.Out.NullArray()

@@ -30,6 +30,7 @@ type Worker struct {
 	samples    [2]sample // the older first
 	peakMemory int64
 
+	clustered   bool
 	outOfMemory bool  // when the run began
 	lapsed      error // likewise: not nil if the lease was over
 
@@ -40,12 +41,13 @@ type Worker struct {
 	served   resp.Writer
 	script   scripting
 	observer observer
+	reach    reach
 	joined   []byte
 	hashes   []uint64
 }
 
 func newWorker(e *Engine, keys *keyspace.Worker) *Worker {
-	w := &Worker{engine: e, keys: keys, sessions: map[int64]*Session{}, stats: newStats(e.Table)}
+	w := &Worker{engine: e, keys: keys, sessions: map[int64]*Session{}, stats: newStats(e.Table), clustered: e.Space.Clustered()}
 	w.call = command.Call{Keys: keys, Table: e.Table}
 	w.nested, w.script.call = w.call, w.call
 	w.script.call.Atomic = true

@@ -1,7 +1,10 @@
 // Package slot maps keys to a cluster's hash slots, as every cluster client does.
 package slot
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Count is how many slots there are, and Bits how many bits number them.
 const (
@@ -20,12 +23,47 @@ func Of(key []byte) int {
 	return int(crc16(key) % Count)
 }
 
-// crc16 is CRC-16/XMODEM.
+// OfPattern returns the slot of every key that a glob pattern can match, or -1 if
+// the pattern does not fix one.
+func OfPattern(pattern []byte) int {
+	special := bytes.IndexAny(pattern, `*?[\`)
+	if special < 0 {
+		return Of(pattern)
+	}
+	_, rest, _ := bytes.Cut(pattern[:special], []byte("{"))
+	if bytes.IndexByte(rest, '}') > 0 {
+		return Of(pattern[:special])
+	}
+	return -1
+}
+
+// crcOf[n][b] is the CRC of the byte b followed by n zeros. It is never written again.
+var crcOf = func() (t [8][256]uint16) {
+	for b := range 256 {
+		crc := uint16(b) << 8
+		for n := range t {
+			x := crc >> 8
+			x ^= x >> 4
+			crc = crc<<8 ^ x<<12 ^ x<<5 ^ x
+			t[n][b] = crc
+		}
+	}
+	return t
+}()
+
+// crc16 is CRC-16/XMODEM, several bytes at a step.
 func crc16(text []byte) (crc uint16) {
+	t := &crcOf
+	for ; len(text) >= 8; text = text[8:] {
+		crc = t[7][text[0]^byte(crc>>8)] ^ t[6][text[1]^byte(crc)] ^
+			(t[5][text[2]] ^ t[4][text[3]] ^ t[3][text[4]] ^ t[2][text[5]] ^ t[1][text[6]] ^ t[0][text[7]])
+	}
+	if len(text) >= 4 {
+		crc ^= binary.BigEndian.Uint16(text)
+		crc, text = t[3][crc>>8]^t[2][byte(crc)]^(t[1][text[2]]^t[0][text[3]]), text[4:]
+	}
 	for _, b := range text {
-		x := crc>>8 ^ uint16(b)
-		x ^= x >> 4
-		crc = crc<<8 ^ x<<12 ^ x<<5 ^ x
+		crc = crc<<8 ^ t[0][b^byte(crc>>8)]
 	}
 	return crc
 }

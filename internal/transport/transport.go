@@ -7,6 +7,7 @@
 package transport
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -146,6 +147,7 @@ func refuse(conn net.Conn, reason error) {
 func linkOf(conn net.Conn, wake func()) session.Link {
 	link := session.Link{Wake: wake, Remote: conn.RemoteAddr().String(), Local: conn.LocalAddr().String(), Nearby: true}
 	link.CommonName = commonName(conn)
+	_, link.TLS = conn.(*tls.Conn)
 	switch remote := conn.RemoteAddr().(type) {
 	case *net.TCPAddr:
 		link.Nearby = remote.IP.IsLoopback()

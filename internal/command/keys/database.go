@@ -25,6 +25,9 @@ func flush(c *command.Call, first, end int) error {
 }
 
 func swapdb(c *command.Call) error {
+	if c.Clustered() {
+		return command.NotInCluster("SWAPDB")
+	}
 	first, err := c.IntIn(1, math.MinInt32, math.MaxInt32, command.Error("ERR invalid first DB index"))
 	if err != nil {
 		return err

@@ -50,6 +50,9 @@ func writeIn(c *command.Call, db, i int) *keyspace.Key {
 }
 
 func move(c *command.Call) error {
+	if c.Clustered() {
+		return command.NotInCluster("MOVE")
+	}
 	db, err := c.Database(2, nil)
 	if err != nil {
 		return err

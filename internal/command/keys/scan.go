@@ -16,7 +16,7 @@ func scan(c *command.Call) error {
 	if err := s.ParseOptions(2); err != nil {
 		return err
 	}
-	return s.Reply(c.Keys.Scan(s.Position, s.Count, func(key *cell.Cell) {
+	return s.Reply(c.Keys.ScanWithin(s.Slot, s.Position, s.Count, func(key *cell.Cell) {
 		if s.Pattern.Match(key.Name()) && (s.Type == nil || strings.EqualFold(string(s.Type), key.Type().String())) {
 			s.Add(key.Name())
 		}
@@ -25,7 +25,7 @@ func scan(c *command.Call) error {
 
 // keys scans in steps, and then replies in steps, since the count comes first.
 func keys(c *command.Call) error {
-	pattern := glob.Compile(c.Args[1])
+	pattern, slot := glob.Compile(c.Args[1]), c.Keys.Space.SlotFor(c.Args[1])
 	var found []command.Strings
 	var position uint64
 	total, scanning := 0, true
@@ -36,7 +36,7 @@ func keys(c *command.Call) error {
 			return len(found) == 0
 		}
 		var names command.Strings
-		position = c.Keys.Scan(position, command.StepElements, func(key *cell.Cell) {
+		position = c.Keys.ScanWithin(slot, position, command.StepElements, func(key *cell.Cell) {
 			if pattern.Match(key.Name()) {
 				names.Add(key.Name())
 			}

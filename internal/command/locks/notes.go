@@ -55,3 +55,12 @@ func ApplyNote(w *keyspace.Worker, note []byte) error {
 	}
 	return nil
 }
+
+// RaiseTokens keeps later tokens above one that another server gave out: here, after
+// a restart, and on replicas. It needs a run.
+func RaiseTokens(w *keyspace.Worker, token int64) {
+	if token > w.Space.Tokens.Last() && token <= keyspace.MaxToken {
+		w.Space.Tokens.Raise(token)
+		w.Effects.Begin(w.DB(), "PUBLISH", 2).Text(Channel).Int(token)
+	}
+}

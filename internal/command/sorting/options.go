@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	cmd "github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/slot"
 )
 
 // options is SORT's arguments.
@@ -79,14 +80,12 @@ func (o *options) parse(c *cmd.Call) (err error) {
 		case "by":
 			o.by = parsePattern(c.Args[i+1])
 			o.unsorted = o.unsorted || o.by.kind != otherKey
-			if o.by.kind == otherKey && !c.MayReadAnyKey() {
-				err = cmd.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
+			if o.by.kind == otherKey {
+				err = admit(c, "BY", c.Args[i+1])
 			}
 		case "get":
 			o.gets = append(o.gets, parsePattern(c.Args[i+1]))
-			if !c.MayReadAnyKey() {
-				err = cmd.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
-			}
+			err = admit(c, "GET", c.Args[i+1])
 		case "store":
 			if o.destination = i + 1; c.Spec.Flags&cmd.ReadOnly != 0 {
 				err = cmd.ErrSyntax
@@ -99,6 +98,17 @@ func (o *options) parse(c *cmd.Call) (err error) {
 		o.gets = append(o.gets, pattern{kind: itself})
 	}
 	return err
+}
+
+// admit refuses a pattern that may name keys which the client or this node cannot read.
+func admit(c *cmd.Call, option string, pattern []byte) error {
+	if c.Clustered() && string(pattern) != "#" && slot.OfPattern(pattern) != slot.Of(c.Args[1]) {
+		return cmd.Errorf("%s option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.", option)
+	}
+	if !c.MayReadAnyKey() {
+		return cmd.Errorf("%s option of SORT denied due to insufficient ACL permissions.", option)
+	}
+	return nil
 }
 
 // window returns the part of length elements that LIMIT keeps.

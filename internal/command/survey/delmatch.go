@@ -18,6 +18,7 @@ type deletion struct {
 	options
 	request  cmd.Request // a copy, for the user's rights
 	pattern  glob.Pattern
+	slot     int
 	position uint64
 	names    []byte // of this step's matches
 	ends     []int
@@ -31,12 +32,13 @@ func delMatch(c *cmd.Call) error {
 	}
 	pattern := slices.Clone(c.Args[1])
 	d := &deletion{options: o, request: cmd.Request{Spec: c.Spec, Args: [][]byte{nil, pattern}}, pattern: glob.Compile(pattern)}
+	d.slot = c.Keys.Space.SlotFor(pattern)
 	return c.Continue(d.step)
 }
 
 func (d *deletion) step(c *cmd.Call) (done bool) {
 	d.names, d.ends = d.names[:0], d.ends[:0]
-	d.position = c.Keys.Scan(d.position, keysPerStep, func(key *cell.Cell) {
+	d.position = c.Keys.ScanWithin(d.slot, d.position, keysPerStep, func(key *cell.Cell) {
 		if d.pattern.Match(key.Name()) && d.wants(key) && c.MayUseKey(d.request, key.Name(), cmd.Delete) {
 			d.names = append(d.names, key.Name()...)
 			d.ends = append(d.ends, len(d.names))
