@@ -40,6 +40,9 @@ func (a *Allocator) Alloc(size int) Ref {
 	return r
 }
 
+// ComesBlank reports whether a block of the given size is all zeros when allocated.
+func ComesBlank(size int) bool { return size > maxSlabBlock }
+
 // Free gives a block back.
 func (a *Allocator) Free(r Ref) {
 	if invariants.Enabled {

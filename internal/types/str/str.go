@@ -5,6 +5,7 @@ package str
 import (
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/num"
 )
 
@@ -73,8 +74,11 @@ func Make(c *cell.Cell, size int, deadline int64) []byte {
 // Edit returns the string in c for changing in place, padded with zeros to at
 // least size bytes. The key is created if need be.
 func Edit(c *cell.Cell, size int) []byte {
+	blank := mem.ComesBlank(size) && c.Object() == nil // and touching its pages would take long
 	value, had := extend(c, size, 0)
-	clear(value[had:])
+	if !blank {
+		clear(value[had:])
+	}
 	return value
 }
 
