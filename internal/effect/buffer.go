@@ -153,10 +153,16 @@ func (b *Buffer) group(mark Mark) {
 // Empty reports whether the buffer holds no effect that the stream lacks.
 func (b *Buffer) Empty() bool { return len(b.bytes) == b.appended }
 
+// Fresh returns the effects that the stream lacks.
+func (b *Buffer) Fresh() []byte { return b.bytes[b.appended:] }
+
+// Drop stands in for Stream.Append where there is no stream.
+func (b *Buffer) Drop() { b.appended, b.commands, b.incidental = len(b.bytes), 0, 0 }
+
 // Reclaim frees an Empty buffer's room for reuse, if the sink has its bytes. No
 // Mark may be in use.
 func (b *Buffer) Reclaim() {
-	if b.appended > 0 && b.Empty() && b.stream.Flushed() >= b.end {
+	if b.appended > 0 && b.Empty() && (b.stream == nil || b.stream.Flushed() >= b.end) {
 		b.bytes, b.appended, b.stream = reuse(b.bytes), 0, nil
 	}
 }

@@ -133,6 +133,7 @@ func (w *Worker) Size(number int) Size {
 // Flush empties a database at once, and frees its memory in the background.
 // The gate must be closed.
 func (w *Worker) Flush(number int) {
+	w.Space.flushes++
 	w.observeAll()
 	d := w.Space.dbs[number].Load()
 	if d == nil {

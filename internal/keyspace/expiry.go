@@ -49,6 +49,7 @@ func (w *Worker) expire(k *Key) {
 
 // remove deletes a key that no command asked to.
 func (w *Worker) remove(k *Key, class config.Events, event string) {
+	w.announce(k)
 	w.preserve(k)
 	k.Delete()
 	w.Effects.Begin(k.DB(), "DEL", 1).Arg(k.Name()).Incidental()

@@ -23,6 +23,7 @@ func (w *Worker) ExpireFields(k *Key) {
 		if !w.Expired(k.FieldsDue()) || w.Space.expiryHeld.Load() || w.Space.hides(k.shard) || w.Stats.ExpiredFields-before >= fieldsPerCall {
 			break
 		}
+		w.announce(k)
 		w.preserve(k)
 		hash.Expire(&k.Cell, w.Horizon(), func(names [][]byte) { w.logExpired(k, names...) })
 	}
@@ -37,6 +38,7 @@ func (w *Worker) ExpireNamedFields(k *Key, names [][]byte, stride int) {
 		return
 	}
 	before := w.Stats.ExpiredFields
+	w.announce(k)
 	w.preserve(k)
 	var field hash.Slot
 	for i := 0; i < len(names); i += stride {

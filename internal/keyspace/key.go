@@ -84,6 +84,7 @@ func (w *Worker) Inspect(name []byte, hash uint64) *Key {
 // Write looks a key up for changing. Changed must follow any change.
 func (w *Worker) Write(name []byte, hash uint64) *Key {
 	k := w.find(name, hash, false)
+	w.announce(k)
 	if k.was = k.Type(); k.Exists() {
 		if w.preserve(k); !w.NoTouch {
 			if w.stampsEveryUse {

@@ -70,6 +70,8 @@ type Space struct {
 	pausedAt time.Duration
 	snapshot *snapshot // likewise
 	hidden   *slot.Set // likewise
+	follower Follower  // likewise
+	flushes  int64     // likewise
 
 	tracked      atomic.Uint32 // 0 or 1
 	expiryPaused atomic.Bool

@@ -125,7 +125,7 @@ func (w *Worker) ReloadSettings() {
 
 func (w *Worker) refresh() {
 	w.ReloadSettings()
-	if w.Effects = nil; w.Space.Stream() != nil {
+	if w.Effects = nil; w.Space.Stream() != nil || w.Space.follower != nil {
 		w.Effects = &w.effects
 	}
 	if w.Space.paused {
@@ -137,7 +137,7 @@ func (w *Worker) refresh() {
 // lets clients hear of them.
 func (w *Worker) AppendEffects() {
 	if !w.effects.Empty() {
-		w.Space.Stream().Append(&w.effects)
+		w.passEffectsOn()
 	}
 	if w.undelivered {
 		w.deliver()

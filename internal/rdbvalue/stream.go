@@ -59,7 +59,7 @@ func groupSteps(saved *rdb.StreamGroup, g *stream.Group) Step {
 	numbers := map[*stream.Consumer]int{nil: rdb.NoConsumer}
 	for i, c := range g.Consumers() {
 		numbers[c] = i
-		saved.Consumers = append(saved.Consumers, rdb.StreamConsumer{Name: c.Name, SeenTime: c.SeenTime, ActiveTime: c.ActiveTime})
+		saved.Consumers = append(saved.Consumers, savedConsumer(c))
 	}
 	for p := range g.OldestFirst {
 		if p.Consumer != nil {

@@ -29,16 +29,26 @@ type Replayer struct {
 
 // Replay calls load with a Replayer for keys, whose gate must be closed.
 func (e *Engine) Replay(keys *keyspace.Worker, load func(*Replayer) error) error {
-	r := &Replayer{client: &Session{worker: e.workers[keys.ID()], link: Link{Wake: func() {}}}, config: *keys.Config}
+	return e.newReplayer(e.workers[keys.ID()]).replay(load)
+}
+
+func (e *Engine) newReplayer(w *Worker) *Replayer {
+	r := &Replayer{client: &Session{worker: w, link: Link{Wake: func() {}}}}
 	r.batch.logged = true
+	r.call = command.Call{Keys: w.keys, Table: e.Table, Out: &r.client.out, Client: r.client, Atomic: true}
+	return r
+}
+
+func (r *Replayer) replay(load func(*Replayer) error) error {
+	keys := r.call.Keys
+	r.config = *keys.Config
 	r.config.NotifyKeyspaceEvents, r.config.ProtoMaxBulkLen = 0, math.MaxInt64
-	r.call = command.Call{Keys: keys, Table: e.Table, Out: &r.client.out, Client: r.client, Atomic: true}
 	effects, stats, db := keys.Effects, keys.Stats, keys.DB()
 	keys.SetReplaying(true)
 	keys.Effects, keys.Config = nil, &r.config
 	err := load(r)
 	keys.SetReplaying(false)
-	keys.Effects, keys.Config, keys.Stats = effects, e.Space.Settings.Current(), stats
+	keys.Effects, keys.Config, keys.Stats = effects, keys.Space.Settings.Current(), stats
 	keys.Select(db)
 	return err
 }

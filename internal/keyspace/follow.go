@@ -1,0 +1,45 @@
+package keyspace
+
+import "github.com/sorreldb/sorrel/internal/cell"
+
+// Follower hears of every write, on any worker, while the keys are locked.
+type Follower interface {
+	// Changing takes a key that may be about to change, or to be made.
+	Changing(c *cell.Cell)
+	// Wrote takes the effects of a worker's run, which last only for the call.
+	Wrote(worker int, effects []byte)
+}
+
+// SetFollower sets the one Follower, or with nil removes it. It gets effects even if
+// there is no stream. The gate must be closed.
+func (w *Worker) SetFollower(f Follower) {
+	w.AppendEffects()
+	w.Space.follower = f
+	w.refresh()
+}
+
+// Flushes counts the times that a database was emptied, of which a Follower is not
+// told. The gate must be closed.
+func (s *Space) Flushes() int64 { return s.flushes }
+
+func (w *Worker) announce(k *Key) {
+	if f := w.Space.follower; f != nil {
+		f.Changing(&k.Cell)
+	}
+}
+
+func (w *Worker) passEffectsOn() {
+	if f := w.Space.follower; f != nil {
+		f.Wrote(w.id, w.effects.Fresh())
+	}
+	if stream := w.Space.Stream(); stream != nil {
+		stream.Append(&w.effects)
+	} else {
+		w.effects.Drop()
+	}
+}
+
+// HasRoom reports whether size more bytes fit in memory with nothing evicted.
+func (w *Worker) HasRoom(size int64) bool {
+	return w.excess()+size <= 0 && w.Space.Used()+size <= w.Space.machineRoom.Load()
+}

@@ -1,0 +1,86 @@
+package session
+
+import (
+	"errors"
+	"math"
+
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/resp"
+)
+
+// adoptBetweenClocks is how many bytes of commands run between looks at the clock.
+const adoptBetweenClocks = 2 << 10
+
+// Adopter runs effects from another primary as this server's own. As in a replay,
+// nothing expires and there are no keyspace events.
+type Adopter struct {
+	engine   *Engine
+	replayer *Replayer
+	admit    func(*command.Request) error
+}
+
+// NewAdopter returns an Adopter that asks admit about each command before it runs.
+func (e *Engine) NewAdopter(admit func(*command.Request) error) *Adopter {
+	return &Adopter{engine: e, replayer: e.newReplayer(e.workers[0]), admit: admit}
+}
+
+// Adopt runs commands for a slice of time, inside Engine.Exclusively, and returns how
+// many bytes they took. Input must be whole commands.
+func (a *Adopter) Adopt(input []byte) (done int, err error) {
+	if a.engine.following {
+		return 0, errors.New("this server is a replica")
+	}
+	r := a.replayer
+	w, log, ran := r.client.worker, r.call.Keys.Effects, int64(0)
+	w.skipWait()
+	err = r.replay(func(*Replayer) error {
+		defer r.batch.release()
+		for first := true; done < len(input) && (first || !w.outOfTime()); first = false {
+			start, timed := done, done
+			if _, err := r.batch.parse(w, &resp.Parser{MaxBulk: math.MaxInt64}, input[start:], batchRequests); err != nil {
+				return err
+			} else if len(r.batch.requests) == 0 {
+				return errors.New("a command is empty or cut short")
+			}
+			r.batch.prefetch(w, r.batch.requests)
+			for i := range r.batch.requests {
+				request := &r.batch.requests[i]
+				if err := a.run(request); err != nil {
+					return cannotApply(request, err)
+				}
+				if log != nil && request.Encoded != nil {
+					log.Encoded(0, request.Encoded)
+				} else if log != nil {
+					log.Command(0, request.Args)
+				}
+				if done, ran = start+request.end, ran+1; done-timed >= adoptBetweenClocks {
+					if timed = done; w.lateNow() {
+						return nil
+					}
+				}
+			}
+			w.readClock()
+		}
+		return nil
+	})
+	r.call.Out.Sent(r.call.Out.Len())
+	w.keys.Stats.Changes += ran
+	return done, err
+}
+
+func (w *Worker) lateNow() bool {
+	w.readClock()
+	return w.outOfTime()
+}
+
+func (a *Adopter) run(r *request) error {
+	if r.err != nil {
+		return r.err
+	}
+	if err := a.admit(&r.Request); err != nil {
+		return err
+	}
+	a.replayer.call.Request = r.Request
+	return a.replayer.run(r)
+}
+
