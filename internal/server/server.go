@@ -15,6 +15,8 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/admin"
 	"github.com/sorreldb/sorrel/internal/clock"
+	"github.com/sorreldb/sorrel/internal/cluster"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/durable"
 	"github.com/sorreldb/sorrel/internal/keyspace"
@@ -56,6 +58,8 @@ type Server struct {
 	Scripts *script.Engine
 	Keeper  *durable.Keeper
 	Node    *replication.Node
+	// Cluster is nil unless the server is part of a cluster or a group.
+	Cluster *cluster.Agent
 
 	transport   *transport.Transport
 	addrs       []net.Addr
@@ -86,6 +90,9 @@ func Start(o Options) (*Server, error) {
 	s.Keeper.Describe(s.Admin)
 	s.Node = replication.New(s.Keeper, log, linkTLS)
 	s.Node.Describe(s.Admin)
+	if o.Config.Cluster.Enabled || o.Config.Group.Name != "" {
+		s.Cluster = cluster.New(s.Node, log)
+	}
 	s.Engine = session.NewEngine(space, s.commands(), log)
 	s.describeScripts()
 	s.describePushes()
@@ -93,7 +100,10 @@ func Start(o Options) (*Server, error) {
 	guardErr := s.guard(o.Config)
 	secure, err := s.listenTLS(o.Config)
 	listeners = append(listeners, secure...)
-	if err = errors.Join(guardErr, err); err != nil {
+	if err = errors.Join(guardErr, err); err == nil && s.Cluster != nil {
+		err = s.prepareCluster(o.Config)
+	}
+	if err != nil {
 		closeAll(listeners)
 		space.Close()
 		return nil, err
@@ -101,7 +111,11 @@ func Start(o Options) (*Server, error) {
 	s.Node.Prepare(s.Engine, tcpPort(listeners))
 	serve := sync.OnceValue(func() error { return s.serve(listeners, o.Transport) })
 	if err = s.Keeper.Start(cmp.Or(o.Context, context.Background()), s.Engine, serve); err == nil {
-		s.Node.Start()
+		if s.Node.Start(); s.Cluster != nil {
+			err = s.Cluster.Start()
+		}
+	}
+	if err == nil {
 		err = serve()
 	}
 	if err != nil {
@@ -122,6 +136,14 @@ func Start(o Options) (*Server, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Server) prepareCluster(cfg *config.Config) error {
+	b, port, err := s.openBus(cfg, s.Cluster.Identity)
+	if err == nil {
+		s.Cluster.Prepare(s.Engine, b, plan.Address{Port: cfg.Port, TLSPort: cfg.TLS.Port, BusPort: port})
+	}
+	return err
 }
 
 func (s *Server) serve(listeners []net.Listener, o transport.Options) (err error) {
@@ -160,6 +182,9 @@ func (s *Server) close(check func() error) error {
 }
 
 func (s *Server) release(check func() error) error {
+	if s.Cluster != nil {
+		s.Cluster.Stop()
+	}
 	s.Node.Stop()
 	if s.transport != nil {
 		s.transport.Close()

@@ -32,7 +32,7 @@ func (op Pulse) apply(s *State) error {
 type Resign struct{ Copy }
 
 func (op Resign) apply(s *State) error {
-	s.editNode(op.Node, func(n *Node) { n.Failed = n.Failed || n.Boot == op.Boot })
+	s.editNode(op.Node, func(n *Node) { n.Failed = n.Failed || n.Copy() == op.Copy })
 	return nil
 }
 

@@ -15,6 +15,8 @@ const (
 	Replica
 )
 
+func (r Role) String() string { return [...]string{"idle", "primary", "replica"}[r] }
+
 // Follower is what a primary sees of a connected replica.
 type Follower struct {
 	Name    string
@@ -85,7 +87,7 @@ func (m *Member) lead(s *State, shard Shard, seen Sight) Orders {
 	}
 	// keepsUp gives a replica a third of the patience to connect, or to come back.
 	keepsUp := func(c Copy) bool {
-		f, connected := followers[c.Name()]
+		f, connected := followers[c.Process]
 		if connected {
 			m.seenAt[c] = seen.Now
 		}
@@ -102,7 +104,7 @@ func (m *Member) lead(s *State, shard Shard, seen Sight) Orders {
 	awaited, undecided := slices.Clone(shard.InSync), false
 	for _, n := range s.Replicas(shard) {
 		c := n.Copy()
-		f, connected := followers[c.Name()]
+		f, connected := followers[c.Process]
 		_, joining := m.joining[c]
 		switch {
 		case shard.lists(c.Node):
@@ -117,7 +119,7 @@ func (m *Member) lead(s *State, shard Shard, seen Sight) Orders {
 	}
 	for _, c := range awaited {
 		if c != m.Self {
-			o.Await = append(o.Await, c.Name())
+			o.Await = append(o.Await, c.Process)
 		}
 	}
 	slices.Sort(o.Await)

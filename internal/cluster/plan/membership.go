@@ -96,11 +96,15 @@ func (op Announce) apply(s *State) error {
 }
 
 // Forget removes a node. A shard's slots go with its last node.
-type Forget struct{ Node string }
+type Forget struct {
+	Node string
+	// Resigned says that the node itself asks, and has stopped serving.
+	Resigned bool `json:",omitempty"`
+}
 
 func (op Forget) apply(s *State) error {
 	shard := s.ShardOf(op.Node)
-	if s.IsPrimary(op.Node) && s.Up(shard) && (s.IsGroup() || s.holdsData(shard)) {
+	if !op.Resigned && s.IsPrimary(op.Node) && s.Up(shard) && (s.IsGroup() || s.holdsData(shard)) {
 		return Refusal("ERR Can't forget a primary that is serving: fail it over, or move its slots away")
 	}
 	s.remove(op.Node)
@@ -187,6 +191,9 @@ func (op SetUpstream) apply(s *State) error {
 func (s *State) Recovered(cluster string, survivors []string) *State {
 	next := s.clone()
 	next.Cluster = cluster
+	for _, m := range s.Moves {
+		next.abortMoveOf(m.From, "the cluster was recovered")
+	}
 	for id := range s.Nodes {
 		if !slices.Contains(survivors, id) {
 			next.remove(id)

@@ -61,8 +61,10 @@ type Profile struct {
 	ID string
 	Address
 	Name string `json:",omitempty"`
-	// Boot rises with each start, and Progress is how much of the log that start found.
+	// Boot rises with each start. Process is a random name for that start, and Progress
+	// is how much of the log it found.
 	Boot     int64
+	Process  string
 	Progress int64
 	Lease    time.Duration
 	// Priority is replica-priority: the lowest is promoted first, and 0 last.
@@ -78,15 +80,12 @@ type Node struct {
 
 // Copy is a node in one boot.
 type Copy struct {
-	Node string
-	Boot int64
+	Node    string
+	Process string // what it calls itself to its primary
 }
 
-// Name is what the copy calls itself to its primary.
-func (c Copy) Name() string { return fmt.Sprintf("%s.%d", c.Node, c.Boot) }
-
 // Copy returns the node in its current boot.
-func (p Profile) Copy() Copy { return Copy{p.ID, p.Boot} }
+func (p Profile) Copy() Copy { return Copy{p.ID, p.Process} }
 
 // Shard is a primary and its replicas.
 type Shard struct {

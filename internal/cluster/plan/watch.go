@@ -40,7 +40,7 @@ func (w *Watch) Term() uint64 { return w.term }
 // was sent, or 0 for a stranger. The copy has it once the next pulse is committed.
 func (w *Watch) Ask(s *State, from Copy, wanted, now time.Duration) time.Duration {
 	n, known := s.Nodes[from.Node]
-	if !known || n.Boot != from.Boot {
+	if !known || n.Copy() != from {
 		return 0
 	}
 	wanted = min(wanted, n.Lease)

@@ -1,0 +1,235 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/keyspace"
+)
+
+const enactEvery = 100 * time.Millisecond
+
+// post is a node's place in replication.
+type post struct {
+	role    plan.Role
+	term    string
+	follows config.Address // its primary, or the outside one of a group
+}
+
+// enactor puts the agreed state in force. Only its goroutine changes the node's role.
+type enactor struct {
+	*Agent
+	began  time.Time
+	member plan.Member
+
+	post      post
+	awaited   []string
+	leased    bool
+	limits    limits
+	routing   routing
+	purging   *task
+	proposing atomic.Bool
+}
+
+func (e *enactor) run() {
+	ticker := time.NewTicker(enactEvery)
+	defer ticker.Stop()
+	defer e.stopTasks(taskKey{}, taskKey{})
+	for {
+		state, changed := e.agreed.get()
+		if state == e.State() {
+			select {
+			case <-e.ctx.Done():
+				return
+			case <-changed:
+			case <-e.poked:
+			case <-ticker.C:
+			}
+		}
+		e.step()
+	}
+}
+
+func (e *enactor) step() {
+	profile := e.profile()
+	e.lease.shorten(profile.Lease)
+	end := e.lease.end() // before the state, which must be at least as new
+	state, leased := e.agreed.value(), time.Now().Before(end)
+	if e.member.Self != profile.Copy() {
+		e.member = plan.Member{Self: profile.Copy()}
+	}
+	orders := e.member.Orders(state, e.look())
+	next, refusal := e.postFor(state, orders), e.refusal(state, leased)
+	if !orders.Serves || next.role != e.post.role {
+		e.engine.ServeUntil(time.Time{}, refusal)
+	}
+	moveKey, purgeKey := e.taskKeys(state, orders)
+	e.stopTasks(moveKey, purgeKey)
+	e.setLimits(state, orders, leased)
+	e.takePost(state, next, orders.Await)
+	e.setRoutes(state, orders.Role, leased)
+	if !leased {
+		e.releaseClients(refusal)
+	}
+	e.leased = leased
+	e.lease.use(func(now time.Time, resigned bool) {
+		if e.limits.staleReads && orders.Role != plan.Idle {
+			end = time.Now().Add(forever)
+		} else if now.Before(end) {
+			end = now
+		}
+		if orders.Serves && !resigned {
+			e.engine.ServeUntil(end, e.refusal(state, false))
+		}
+	})
+	e.startTasks(state, moveKey, purgeKey)
+	if old := e.State(); old != state {
+		e.announceChange(old, state)
+	}
+	if self, member := state.Nodes[profile.ID]; member && self.Profile != profile {
+		e.proposeInBackground(plan.Announce{Profile: profile})
+	} else if orders.Propose != nil {
+		e.proposeInBackground(orders.Propose)
+	}
+	e.steps.set(e.steps.value() + 1)
+}
+
+func (e *enactor) look() plan.Sight {
+	seen := plan.Sight{Now: time.Since(e.began)}
+	if e.post.role == plan.Primary {
+		seen.Settled = e.node.Settled()
+		for _, f := range e.node.Followers() {
+			seen.Followers = append(seen.Followers, plan.Follower(f))
+		}
+	}
+	return seen
+}
+
+func (e *enactor) postFor(state *plan.State, orders plan.Orders) post {
+	p := post{role: orders.Role, term: orders.Term}
+	switch primary := state.Nodes[state.ShardOf(e.member.Self.Node).Primary]; orders.Role {
+	case plan.Primary:
+		p.follows = config.Address(state.Group.Upstream)
+	case plan.Replica:
+		p.follows = config.Address{Host: primary.Host, Port: cmp.Or(primary.Port, primary.TLSPort)}
+		if cfg := e.config(); primary.TLSPort != 0 && (cfg.TLS.Replication || cfg.Port == 0) {
+			p.follows.Port = primary.TLSPort
+		}
+	case plan.Idle:
+	}
+	return p
+}
+
+func (e *enactor) takePost(state *plan.State, next post, awaited []string) {
+	old := e.post
+	switch {
+	case next == old:
+	case next.role == plan.Replica:
+		e.node.Follow(next.follows, next.term)
+	case next.role == plan.Idle:
+		e.node.Idle()
+	case next.follows.Host != "":
+		e.node.Relay(next.follows, next.term)
+	default:
+		e.node.Lead(next.term, awaited)
+	}
+	if next.role == plan.Primary && (next != old || !slices.Equal(awaited, e.awaited)) {
+		e.node.Await(awaited)
+		e.poke() // a replica that is joining may be ready at once
+	}
+	if e.post, e.awaited = next, awaited; next == old {
+		return
+	}
+	e.log.Info("the node's role has changed", "role", next.role, "epoch", state.ShardOf(e.member.Self.Node).Epoch)
+	// A group's clients learn of a new primary by losing the old one, as under Sentinel.
+	if state.IsGroup() && old.role == plan.Primary && next.role != plan.Primary {
+		e.engine.Exclusively(e.engine.CloseClients)
+	}
+}
+
+// releaseClients keeps them from waiting on a node that has no lease.
+func (e *enactor) releaseClients(refusal error) {
+	if e.node.Abandon(); e.leased {
+		e.log.Warn("the node has no lease, and refuses commands on data")
+		e.engine.Exclusively(func(keys *keyspace.Worker) { e.engine.ReleaseBlocked(keys, refusal) })
+	}
+}
+
+// refusal says why the node does not serve.
+func (a *Agent) refusal(state *plan.State, leased bool) error {
+	code, self := "CLUSTERDOWN ", a.self()
+	if a.config().Group.Name != "" {
+		code = "MASTERDOWN "
+	}
+	obstacle, shard := a.obstacle.Load(), state.ShardOf(self.Node)
+	switch {
+	case obstacle != nil:
+		return command.Error(code + "This node is not a member: " + *obstacle)
+	case len(state.Nodes) == 0 || state.IsGroup() && !state.Group.Formed:
+		return command.Error(code + "This node is waiting for the other members")
+	case shard.ID == "":
+		return command.Error(code + "This node has been forgotten by the others")
+	case !leased && !state.IsGroup():
+		return errNoMajority
+	case !leased:
+		return command.Error(code + "This node cannot reach a majority of its group")
+	case !state.Up(shard):
+		return command.Error(code + "No copy with every answered write is available")
+	case state.IsGroup() && !state.InSync(self.Node):
+		return command.Error(code + "This replica is not in sync")
+	}
+	return command.Error("TRYAGAIN The primary is changing")
+}
+
+func (e *enactor) announceChange(old, next *plan.State) {
+	if e.relay != nil {
+		var peers []bus.Peer
+		for _, n := range next.SortedNodes() {
+			if n.ID != e.member.Self.Node && n.Bus() != "" {
+				peers = append(peers, peerOf(n))
+			}
+		}
+		e.relay.SetPeers(peers)
+	}
+	was, is := old.ShardOf(e.member.Self.Node), next.ShardOf(e.member.Self.Node)
+	if e.post.role == plan.Primary && len(was.InSync) != len(is.InSync) && len(was.InSync) > 0 {
+		e.log.Warn("the in-sync replicas have changed", "were", len(was.InSync)-1, "are", len(is.InSync)-1)
+	}
+	e.inForce.set(next)
+	for _, f := range e.onChange {
+		f(old, next)
+	}
+}
+
+// proposeInBackground tries once. The next step asks again if there is still a need.
+func (e *enactor) proposeInBackground(op plan.Op) {
+	if !e.proposing.CompareAndSwap(false, true) {
+		return
+	}
+	e.running.Go(func() {
+		err := within(e.ctx, attemptFor, func(ctx context.Context) error {
+			index, err := e.commitOnce(ctx, op)
+			if err != nil {
+				return err
+			}
+			return e.agreed.await(ctx, func(s *plan.State) bool { return s.Index >= index })
+		})
+		if _, announcing := op.(plan.Announce); announcing && err != nil && strings.HasPrefix(err.Error(), "ERR Unknown node") {
+			e.noteObstacle(errors.New("the others have forgotten it, so it must be reset or start with an empty folder"))
+		}
+		if err != nil {
+			sleep(e.ctx, retryAfter, nil)
+		}
+		e.proposing.Store(false)
+		e.poke()
+	})
+}

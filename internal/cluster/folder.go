@@ -1,0 +1,144 @@
+package cluster
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/sorreldb/sorrel/internal/admin"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/vfs"
+)
+
+const (
+	folderName    = "cluster"
+	identityName  = "node.json"
+	formatVersion = 1
+	rememberEvery = 100 * time.Millisecond
+)
+
+// identity is the content of node.json.
+type identity struct {
+	Format  int
+	ID      string
+	Boot    int64
+	Group   string `json:",omitempty"`
+	Host    string `json:",omitempty"` // as another node first reached this one
+	Cluster string `json:",omitempty"`
+	// Founder holds until the cluster's first state is in Raft's log.
+	Founder bool `json:",omitempty"`
+	// State is a lone node's own. For a member it is a recent one, since Raft gives none
+	// after a restart until it has a majority again.
+	State *plan.State
+}
+
+// folder is where a node keeps who it is, and Raft its log.
+type folder struct {
+	dir     string
+	writing sync.Mutex
+	current atomic.Pointer[identity]
+}
+
+func (f *folder) open(cfg *config.Config) (*plan.State, error) {
+	f.dir = cfg.InDir(folderName)
+	path := filepath.Join(f.dir, identityName)
+	read := identity{Format: formatVersion, ID: admin.RandomID(), Group: cfg.Group.Name, State: &plan.State{}}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(f.dir, 0o700)
+	} else if err == nil {
+		read = identity{}
+		err = json.Unmarshal(text, &read)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case read.Format != formatVersion || read.ID == "" || read.State == nil:
+		return nil, fmt.Errorf("%s is damaged, or from a later version of Sorrel", path)
+	case read.Group != cfg.Group.Name:
+		return nil, fmt.Errorf("%s belongs to %s, and the settings ask for %s; remove %s to start as a new node",
+			path, modeName(read.Group), modeName(cfg.Group.Name), f.dir)
+	}
+	// A voter that had forgotten its log could erase what it once helped to commit.
+	if _, err := os.Stat(f.raftDir(read.Cluster)); read.Cluster != "" && err != nil {
+		return nil, fmt.Errorf("%w; remove all of %s to start as a new node", err, f.dir)
+	}
+	return read.State, f.change(func(id *identity) {
+		// The clock keeps boots rising even in a folder that was restored from a backup.
+		*id = read
+		id.Boot = max(read.Boot+1, time.Now().UnixMilli())
+	})
+}
+
+func modeName(group string) string {
+	if group == "" {
+		return "a cluster"
+	}
+	return fmt.Sprintf("the group %q", group)
+}
+
+func (f *folder) raftDir(cluster string) string { return filepath.Join(f.dir, "raft-"+cluster) }
+
+// change takes effect once it is on the disk.
+func (f *folder) change(edit func(*identity)) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	old := f.current.Load()
+	next := *old
+	if edit(&next); next == *old {
+		return nil
+	}
+	var err error
+	if next.Cluster != "" {
+		if _, err := hex.DecodeString(next.Cluster); err != nil {
+			return fmt.Errorf("%.64q is not a cluster's ID", next.Cluster)
+		}
+		err = os.MkdirAll(f.raftDir(next.Cluster), 0o700)
+	}
+	text, encodingErr := json.Marshal(next)
+	if err = errors.Join(err, encodingErr); err != nil {
+		return err
+	}
+	if err := maybe.WriteFile(filepath.Join(f.dir, identityName), text, 0o600); err != nil {
+		return err
+	}
+	if err := (vfs.OS{}).SyncDir(f.dir); err != nil {
+		return err
+	}
+	if f.current.Store(&next); old.Cluster != "" && old.Cluster != next.Cluster {
+		return os.RemoveAll(f.raftDir(old.Cluster))
+	}
+	return nil
+}
+
+func (a *Agent) rememberStates() {
+	for going := true; ; {
+		state, changed := a.agreed.get()
+		err := a.folder.change(func(id *identity) {
+			if state.Cluster != "" && state.Cluster == id.Cluster && state.Index > 0 {
+				id.State, id.Founder = state, false
+			}
+		})
+		if err != nil {
+			a.log.Warn("the cluster's state was not saved", "error", err)
+		}
+		if !going {
+			return
+		}
+		select {
+		case <-changed:
+		case <-a.ctx.Done():
+		}
+		going = sleep(a.ctx, rememberEvery, nil)
+	}
+}

@@ -1,0 +1,184 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/admin"
+	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/resp"
+	"github.com/sorreldb/sorrel/internal/session"
+)
+
+const (
+	findEvery  = 100 * time.Millisecond
+	joinWithin = 5 * time.Second
+)
+
+// listedPeer is one of group-peers, and what it answered.
+type listedPeer struct {
+	address config.Address
+	bus     bus.Peer
+	greeting
+	err error
+}
+
+// findGroup runs until the node has founded its group or joined it.
+func (a *Agent) findGroup() {
+	for {
+		a.changing.Lock()
+		err := a.tryGroup()
+		a.changing.Unlock()
+		if a.noteObstacle(err); a.identity().Cluster != "" || !sleep(a.ctx, findEvery, nil) {
+			return
+		}
+	}
+}
+
+func (a *Agent) noteObstacle(err error) {
+	if err == nil {
+		a.obstacle.Store(nil)
+	} else if old := a.obstacle.Swap(new(err.Error())); (old == nil || *old != err.Error()) && a.ctx.Err() == nil {
+		a.log.Warn("the node is not a member", "reason", err)
+	}
+}
+
+func (a *Agent) tryGroup() error {
+	peers, self := a.greetPeers(), a.identity()
+	listed := slices.IndexFunc(peers, func(p listedPeer) bool { return p.ID == self.ID })
+	var failure error
+	for _, p := range peers {
+		if p.err != nil || p.Cluster == "" {
+			continue
+		}
+		host := a.listeningHost(p.CallerHost)
+		if listed >= 0 {
+			host = peers[listed].address.Host
+		}
+		if a.hasData() {
+			return errors.New("it has data, which joining the group would erase; start it with an empty folder")
+		}
+		if failure = within(a.ctx, joinWithin, func(ctx context.Context) error { return a.join(ctx, p.bus, host) }); failure == nil {
+			return nil
+		}
+	}
+	if failure != nil {
+		return failure
+	}
+	founder, err := chooseFounder(peers)
+	switch {
+	case err != nil:
+		return err
+	case listed < 0:
+		return errors.New("the group has not formed, and this node is not one of its group-peers")
+	case founder != self.ID:
+		return nil
+	}
+	if err := a.learnHost(peers[listed].address.Host); err != nil {
+		return err
+	}
+	first := *plan.Alone(a.profile())
+	first.Cluster = admin.RandomID()
+	first.Group = plan.Group{Name: self.Group, Founders: len(peers), Upstream: plan.Upstream(a.config().Replication.Primary)}
+	return a.found(first)
+}
+
+// chooseFounder needs an answer from every peer, since a silent one may know of a group.
+func chooseFounder(peers []listedPeer) (string, error) {
+	var ids, withData []string
+	founder := ""
+	for _, p := range peers {
+		switch {
+		case p.err != nil:
+			return "", fmt.Errorf("a new group waits for all of group-peers, and %s: %w", p.address, p.err)
+		case slices.Contains(ids, p.ID):
+			return "", fmt.Errorf("group-peers has two addresses of one node, such as %s", p.address)
+		case p.HasData:
+			withData, founder = append(withData, p.address.String()), p.ID
+		}
+		ids = append(ids, p.ID)
+	}
+	if len(withData) > 1 {
+		return "", fmt.Errorf("%s and %s both have data, and only one member's can be kept; start the others with empty folders", withData[0], withData[1])
+	}
+	return cmp.Or(founder, slices.Min(ids)), nil
+}
+
+func (a *Agent) greetPeers() []listedPeer {
+	ctx, cancel := context.WithTimeout(a.ctx, attemptFor)
+	defer cancel()
+	cfg, own := a.config(), a.profile()
+	peers := make([]listedPeer, len(cfg.Group.Peers))
+	var calls sync.WaitGroup
+	for i, address := range cfg.Group.Peers {
+		calls.Go(func() {
+			// Every member's bus is as far from its client port as this one's.
+			port := address.Port + own.BusPort - cmp.Or(own.Port, own.TLSPort)
+			p := listedPeer{address: address, bus: bus.Peer{Addr: net.JoinHostPort(address.Host, strconv.Itoa(port))}}
+			if p.greeting, p.err = helloCall.Call(ctx, a.bus, p.bus, none{}); p.err == nil && p.Group != cfg.Group.Name {
+				p.err = errors.New("it belongs to " + modeName(p.Group))
+			}
+			p.bus.ID, peers[i] = p.ID, p
+		})
+	}
+	calls.Wait()
+	return peers
+}
+
+// replicaOf has the whole group follow an outside primary, or take over from it.
+func (a *Agent) replicaOf(c *command.Call, primary config.Address) error {
+	state := a.State()
+	switch {
+	case a.config().Cluster.Enabled:
+		return command.Error("ERR REPLICAOF not allowed in cluster mode.")
+	case c.Atomic:
+		return command.Error("ERR REPLICAOF is not allowed in a transaction on a member of a group")
+	case slices.ContainsFunc(state.SortedNodes(), func(n plan.Node) bool {
+		return n.Host == primary.Host && primary.Port != 0 && (n.Port == primary.Port || n.TLSPort == primary.Port)
+	}):
+		return command.Error("ERR that is a member of this group, which chooses its own primary; use GROUP FAILOVER")
+	}
+	Defer(c, joinWithin, func(ctx context.Context) (func(*resp.Writer), error) {
+		return (*resp.Writer).OK, a.Propose(ctx, plan.SetUpstream{Upstream: plan.Upstream(primary)})
+	})
+	return nil
+}
+
+// Defer ends a handler, and parks its client until work, on a goroutine of its own, has
+// returned the reply.
+func Defer(c *command.Call, limit time.Duration, work func(context.Context) (func(*resp.Writer), error)) {
+	s, done := session.Of(c), make(chan func(*resp.Writer), 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
+		defer cancel()
+		reply, err := work(ctx)
+		if err != nil {
+			reply = func(out *resp.Writer) { out.Error(command.ReplyText(err)) }
+		}
+		done <- reply
+		s.Wake()
+	}()
+	s.Await(c, cell.Never, func(out *resp.Writer, last bool) bool {
+		select {
+		case reply := <-done:
+			reply(out)
+		default:
+			if !last {
+				return false
+			}
+			out.Error("ERR the outcome is not known yet")
+		}
+		return true
+	})
+}

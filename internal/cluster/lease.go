@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+)
+
+const (
+	retryAfter = 20 * time.Millisecond
+	forever    = 100 * 365 * 24 * time.Hour
+)
+
+// lease is for how long no leader will mark this node as failed.
+type lease struct {
+	mu       sync.Mutex
+	from     time.Time
+	length   time.Duration
+	resigned bool
+}
+
+func (l *lease) grant(from time.Time, length time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.from, l.length = from, length
+}
+
+func (l *lease) makeEndless() { l.grant(time.Now(), forever) }
+
+// shorten must precede the announcement of a shorter length.
+func (l *lease) shorten(length time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.length != forever {
+		l.length = min(l.length, length)
+	}
+}
+
+// resign gives up the lease and any later one, until it is called with false.
+func (l *lease) resign(resigned bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.resigned, l.length = resigned, 0
+}
+
+func (l *lease) end() time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.endLocked()
+}
+
+func (l *lease) endLocked() time.Time {
+	if l.resigned {
+		return time.Time{}
+	}
+	return l.from.Add(l.length)
+}
+
+func (l *lease) held() bool { return time.Now().Before(l.end()) }
+
+// use calls f with the lease's end, which cannot change meanwhile.
+func (l *lease) use(f func(end time.Time, resigned bool)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f(l.endLocked(), l.resigned)
+}
+
+// stopServing ends the lease at once.
+func (a *Agent) stopServing() {
+	a.lease.resign(true)
+	a.engine.ServeUntil(time.Time{}, a.refusal(a.State(), false))
+}
+
+type leaseRequest struct {
+	plan.Copy
+	Length time.Duration
+	Urgent bool
+}
+
+type leaseGrant struct {
+	Length time.Duration
+	Index  uint64 // of the oldest state that it holds for
+}
+
+var leaseCall = bus.Method[leaseRequest, leaseGrant]{Name: "lease"}
+
+var errNotLeader = errors.New("the node is not Raft's leader")
+
+func (t *tenure) renewLease() {
+	for pause := time.Duration(0); ; {
+		leader, changed := t.leader.get()
+		length := t.agent.config().Cluster.NodeTimeout
+		every := plan.RenewEvery(length)
+		err := withinUnless(t.ctx, length/2, changed, func(ctx context.Context) error { return t.askForLease(ctx, leader, length) })
+		// Asking a little early has all nodes wait for the same pulse.
+		if pause = every * 4 / 5; err != nil {
+			pause = 2 * retryAfter
+		}
+		if !sleep(t.ctx, pause, changed) {
+			return
+		}
+	}
+}
+
+func (t *tenure) askForLease(ctx context.Context, leader bus.Peer, length time.Duration) (err error) {
+	a, asked, resigned := t.agent, time.Now(), false
+	request := leaseRequest{Copy: a.self(), Length: length}
+	a.lease.use(func(end time.Time, r bool) { request.Urgent, resigned = end.Sub(asked) < length*2/3, r })
+	var grant leaseGrant
+	switch {
+	case leader.ID == "" || resigned:
+		return errNotLeader
+	case leader.ID == request.Node:
+		grant, err = a.answerLease(ctx, bus.Caller{}, request)
+	default:
+		grant, err = leaseCall.Call(ctx, a.bus, leader, request)
+	}
+	if err == nil {
+		err = a.agreed.await(ctx, func(s *plan.State) bool { return s.Cluster == t.cluster && s.Index >= grant.Index })
+	}
+	if err == nil {
+		a.lease.grant(asked, grant.Length)
+		a.lease.shorten(a.config().Cluster.NodeTimeout)
+		a.poke()
+	}
+	return err
+}
+
+func (a *Agent) answerLease(ctx context.Context, _ bus.Caller, request leaseRequest) (leaseGrant, error) {
+	t := a.tenure.Load()
+	if t == nil {
+		return leaseGrant{}, errNotLeader
+	}
+	if _, leading := t.raft.Leading(); !leading {
+		return leaseGrant{}, errNotLeader
+	}
+	answer := make(chan leaseGrant, 1)
+	for asks := t.asks; ; {
+		select {
+		case asks <- ask{request, answer}:
+			asks = nil
+		case grant := <-answer:
+			if grant.Length == 0 {
+				return grant, errors.New("no lease was granted")
+			}
+			return grant, nil
+		case <-ctx.Done():
+			return leaseGrant{}, ctx.Err()
+		}
+	}
+}

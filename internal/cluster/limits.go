@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/session"
+)
+
+const errTooFewInSync command.Error = "NOREPLICAS Not enough good replicas to write."
+
+// limits is what the settings make of a lack of replicas, or of a lease.
+type limits struct {
+	writes, shardChannels error
+	staleReads            bool
+}
+
+// setLimits precedes a change to the awaited replicas.
+func (e *enactor) setLimits(state *plan.State, orders plan.Orders, leased bool) {
+	var now limits
+	cfg := e.config()
+	if !leased && cfg.Cluster.AllowReadsWhenDown {
+		now.writes, now.staleReads = e.refusal(state, leased), true
+	}
+	if !leased && !cfg.Cluster.AllowPubSubShardWhenDown {
+		now.shardChannels = e.refusal(state, leased)
+	}
+	if orders.Role == plan.Primary && len(state.ShardOf(e.member.Self.Node).InSync) <= cfg.Replication.MinReplicas {
+		now.writes = errTooFewInSync
+	}
+	if now == e.limits {
+		return
+	}
+	if e.limits = now; now == (limits{}) {
+		e.engine.Refuse(session.TooFewInSync, nil)
+		return
+	}
+	e.engine.Refuse(session.TooFewInSync, func(spec *command.Spec, flags command.Flags) error {
+		switch {
+		case flags&command.Write != 0:
+			return now.writes
+		case spec.Name == "spublish" || spec.Name == "ssubscribe":
+			return now.shardChannels
+		}
+		return nil
+	})
+	if now.writes != nil && len(orders.Await) < len(e.awaited) {
+		// The writes that waited for the lost replica must not be answered without it.
+		e.engine.Exclusively(func(*keyspace.Worker) {})
+		e.node.Abandon()
+	}
+}

@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/admin"
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command"
+)
+
+const surveyWithin = 2 * time.Second
+
+type survey struct {
+	State  *plan.State
+	Leased bool
+}
+
+// adoption moves a survivor from one cluster to the one that replaces it.
+type adoption struct{ From, To string }
+
+var (
+	surveyCall = bus.Method[none, survey]{Name: "survey"}
+	adoptCall  = bus.Method[adoption, none]{Name: "adopt", Open: true}
+)
+
+// Recover founds a cluster anew from the nodes that this one can reach, with the newest
+// state that any of them has. It gets another ID, so the others cannot disturb it.
+func (a *Agent) Recover(ctx context.Context) error {
+	a.changing.Lock()
+	defer a.changing.Unlock()
+	newest, old := a.agreed.value(), a.identity().Cluster
+	var mu sync.Mutex
+	leased, survivors := a.lease.held(), map[string]plan.Node{a.ID(): {}}
+	a.callOthers(ctx, newest.Nodes, func(ctx context.Context, n plan.Node) {
+		s, err := surveyCall.Call(ctx, a.bus, peerOf(n), none{})
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil && s.State != nil {
+			if survivors[n.ID], leased = n, leased || s.Leased; s.State.Cluster == old && s.State.Index > newest.Index {
+				newest = s.State
+			}
+		}
+	})
+	switch {
+	case leased:
+		return command.Error("ERR a majority of the voters is still working, so there is nothing to recover from")
+	case old == "" || newest.Nodes[a.ID()].ID == "":
+		return command.Error("ERR this node is not a member; recover on one that is")
+	}
+	first := newest.Recovered(admin.RandomID(), slices.Collect(maps.Keys(survivors)))
+	a.log.Warn("recovering from a lost majority", "survivors", len(first.Nodes), "forgotten", len(newest.Nodes)-len(first.Nodes))
+	if err := a.found(*first); err != nil {
+		return asReply(err, "recovery failed")
+	}
+	var missed error
+	a.callOthers(ctx, first.Nodes, func(ctx context.Context, n plan.Node) {
+		_, err := adoptCall.Call(ctx, a.bus, peerOf(n), adoption{old, first.Cluster})
+		mu.Lock()
+		defer mu.Unlock()
+		if err != nil {
+			missed = fmt.Errorf("%s: %w", n.Bus(), err)
+		}
+	})
+	if missed != nil {
+		return command.Errorf("recovered, but a survivor was lost meanwhile and must join as a new node: %v", missed)
+	}
+	return a.steps.await(ctx, func(uint64) bool { return a.lease.held() })
+}
+
+func (a *Agent) callOthers(ctx context.Context, nodes map[string]plan.Node, call func(context.Context, plan.Node)) {
+	ctx, cancel := context.WithTimeout(ctx, surveyWithin)
+	defer cancel()
+	var calls sync.WaitGroup
+	for _, n := range nodes {
+		if n.ID != a.ID() {
+			calls.Go(func() { call(ctx, n) })
+		}
+	}
+	calls.Wait()
+}
+
+func (a *Agent) answerSurvey(context.Context, bus.Caller, none) (survey, error) {
+	return survey{a.agreed.value(), a.lease.held()}, nil
+}
+
+func (a *Agent) answerAdopt(_ context.Context, _ bus.Caller, ad adoption) (none, error) {
+	if !a.changing.TryLock() {
+		return none{}, errChanging
+	}
+	defer a.changing.Unlock()
+	if ad.From == "" || a.identity().Cluster != ad.From || ad.To == "" || a.lease.held() {
+		return none{}, errors.New("the node is not a survivor of that cluster")
+	}
+	return none{}, a.become(func(id *identity) { id.Cluster, id.Founder = ad.To, false })
+}

@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"cmp"
+
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/session"
+	"github.com/sorreldb/sorrel/internal/slot"
+)
+
+const (
+	errShardDown   command.Error = "CLUSTERDOWN The shard has no copy with every answered write"
+	errClusterDown command.Error = "CLUSTERDOWN The cluster is down"
+)
+
+// routing is all that the routes depend on.
+type routing struct {
+	state    *plan.State
+	self     string
+	role     plan.Role
+	settings config.Cluster
+	paused   *slot.Set
+	leased   bool
+}
+
+func (e *enactor) setRoutes(state *plan.State, role plan.Role, leased bool) {
+	next := routing{state: state, self: e.member.Self.Node, role: role, settings: e.config().Cluster, leased: leased}
+	moving := e.moving.Load()
+	if moving != nil && moving.wantsPause.Load() {
+		next.paused = moving.slots
+		defer moving.notePaused()
+	}
+	if next == e.routing || !next.settings.Enabled {
+		return
+	}
+	e.routing = next
+	routes, hidden := next.routes(), next.hidden()
+	e.engine.Exclusively(func(keys *keyspace.Worker) {
+		keys.Space.Hide(hidden)
+		e.engine.SetRoutes(keys, routes)
+	})
+}
+
+// hidden is the slots whose keys are here without being this shard's.
+func (r routing) hidden() *slot.Set {
+	own := r.state.ShardOf(r.self)
+	if m, moving := r.state.MoveOf(own.ID); moving && m.To == own.ID && !m.Migrated {
+		return own.Purge.Union(m.Slots)
+	}
+	return own.Purge
+}
+
+func (r routing) routes() *[slot.Count]*session.Route {
+	routes, own, served := new([slot.Count]*session.Route), r.state.ShardOf(r.self), 0
+	for _, shard := range r.state.Shards {
+		route := &session.Route{
+			Own: shard.ID == own.ID && r.role == plan.Primary, Copy: shard.ID == own.ID && r.role == plan.Replica,
+			Owner: r.endpoint(shard.ID),
+		}
+		switch {
+		case shard.Primary == r.self && r.role != plan.Primary && !r.leased:
+			route.Down = errNoMajority
+		case !r.state.Up(shard) || shard.Primary == r.self && r.role != plan.Primary:
+			route.Down = errShardDown
+		default:
+			served += shard.Slots.Len()
+		}
+		for n := range shard.Slots.All() {
+			routes[n] = route
+		}
+	}
+	edit := func(n int, change func(*session.Route)) {
+		if routes[n] != nil {
+			routes[n] = new(*routes[n])
+			change(routes[n])
+		}
+	}
+	for n, to := range own.Migrating {
+		edit(n, func(route *session.Route) { route.MigratingTo = r.endpoint(to) })
+	}
+	for n := range own.Importing {
+		edit(n, func(route *session.Route) { route.Importing = true })
+	}
+	for n := range r.paused.All() {
+		edit(n, func(route *session.Route) {
+			// Without a lease the outcome may be long in coming.
+			if route.Paused = r.leased; !r.leased {
+				route.Down = errNoMajority
+			}
+		})
+	}
+	if r.settings.RequireFullCoverage && served < slot.Count {
+		for n := range slot.Count {
+			edit(n, func(route *session.Route) { route.Down = errClusterDown })
+		}
+	}
+	return routes
+}
+
+func (r routing) endpoint(shard string) session.Endpoint {
+	n := r.state.Nodes[r.state.Shards[shard].Primary]
+	endpoint := session.Endpoint{Host: n.Host, Port: cmp.Or(n.Port, n.TLSPort), TLSPort: n.TLSPort}
+	switch r.settings.PreferredEndpoint {
+	case "hostname":
+		endpoint.Host = cmp.Or(n.Hostname, "?")
+	case "unknown-endpoint":
+		endpoint.Host = ""
+	}
+	return endpoint
+}
