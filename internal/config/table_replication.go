@@ -6,6 +6,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -62,6 +63,17 @@ func primaryAddress() kind[Address] {
 		}
 		return v.Host + " " + strconv.Itoa(v.Port)
 	}}
+}
+
+// Dialer returns one for connections to other servers, from bind-source-addr.
+func (c *Config) Dialer(timeout time.Duration) *net.Dialer {
+	dialer := &net.Dialer{Timeout: timeout}
+	if ip := net.ParseIP(c.BindSourceAddr); ip != nil {
+		dialer.LocalAddr = &net.TCPAddr{IP: ip}
+	} else if c.BindSourceAddr != "" { // as in Redis, only using it fails
+		dialer.Control = func(_, _ string, _ syscall.RawConn) error { return errors.New("bind-source-addr is not an IP address") }
+	}
+	return dialer
 }
 
 func replicationSettings() []*setting {

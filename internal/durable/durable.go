@@ -39,6 +39,8 @@ type Keeper struct {
 	// start load keys whose time has passed. Both are set before Start.
 	OnSynced    func()
 	KeepExpired bool
+	// KeepsProgress, also set before Start, has snapshots carry the Progress.
+	KeepsProgress bool
 
 	stream  *effect.Stream
 	tapped  bool // so the stream runs even without a log; changed behind the gate
@@ -49,13 +51,14 @@ type Keeper struct {
 	fs      vfs.FS
 	values  *rdbvalue.Loader
 
-	tasks   tasks
-	nudged  chan struct{}
-	orders  chan func()
-	quit    chan struct{}
-	running sync.WaitGroup
-	stopped chan struct{}           // closed by a shutdown
-	journal atomic.Pointer[journal] // nil while the log is off; set by the keeper
+	tasks    tasks
+	nudged   chan struct{}
+	orders   chan func()
+	quit     chan struct{}
+	running  sync.WaitGroup
+	stopped  chan struct{}           // closed by a shutdown
+	outdated atomic.Bool             // a restart would find the data from before an Import
+	journal  atomic.Pointer[journal] // nil while the log is off; set by the keeper
 
 	mu          sync.Mutex
 	settings    config.Persistence // ahead of the store's while CONFIG SET runs

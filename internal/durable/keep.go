@@ -58,7 +58,7 @@ func (k *Keeper) doWhatIsDue() {
 	case compactions.wanted,
 		s.AppendOnly && compactions.mayRetry() && (j == nil || j.log.NeedsBase() || j.log.Outgrown(s.RewritePercentage, s.RewriteMinSize)):
 		_ = k.compact(false)
-	case dumps.mayRetry() && k.saveIsDue(s.Save):
+	case dumps.mayRetry() && (!s.AppendOnly && k.outdated.Load() || k.saveIsDue(s.Save)):
 		_ = k.dump(false)
 	default:
 		return
@@ -153,6 +153,9 @@ func (k *Keeper) dump(last bool) error {
 			k.mu.Lock()
 			k.saved, k.savedAt = changes, k.engine.Space.Clock.Now()
 			k.mu.Unlock()
+			if k.journal.Load() == nil && k.outdated.Swap(false) {
+				k.OnSynced()
+			}
 		}
 		return err
 	})
@@ -182,6 +185,7 @@ func (k *Keeper) compact(last bool) error {
 		}
 		if err == nil {
 			j.noteBase()
+			k.outdated.Store(false)
 			k.OnSynced()
 		}
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/command/locks"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/num"
 	"github.com/sorreldb/sorrel/internal/persist"
 	"github.com/sorreldb/sorrel/internal/rdb"
 	"github.com/sorreldb/sorrel/internal/rdbvalue"
@@ -103,6 +104,7 @@ func (l *load) reset() {
 	}
 	l.scripts.FlushLibraries()
 	l.loaded, l.expired = 0, 0
+	l.restoreProgress(0)
 }
 
 func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
@@ -119,6 +121,10 @@ func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
 		case rec.Kind == rdb.Aux && string(rec.Name) == locks.AuxField:
 			if err = l.loadWaiting(); err == nil {
 				err = l.loadToken(rec)
+			}
+		case rec.Kind == rdb.Aux && string(rec.Name) == progressNote:
+			if value, ok := num.ParseInt(rec.Value); ok {
+				l.restoreProgress(value)
 			}
 		case !rec.Kind.IsKey():
 		case !keepExpired && !l.keepExpired && rdbvalue.Deadline(rec.ExpireAt) < now:

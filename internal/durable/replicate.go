@@ -6,11 +6,14 @@ import (
 	"io"
 
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/persist"
 	"github.com/sorreldb/sorrel/internal/rdb"
 	"github.com/sorreldb/sorrel/internal/types/hash"
 )
 
 // What replication needs of the keeper.
+
+const progressNote = "sorrel-progress"
 
 // snapshotFile is where a snapshot goes.
 type snapshotFile interface {
@@ -64,6 +67,32 @@ func (k *Keeper) Synced() int64 {
 	return j.synced
 }
 
+// Position returns the stream's end.
+func (k *Keeper) Position() int64 { return k.stream.End() }
+
+// Kept returns the stream's position up to which the log is as safe as appendfsync
+// asks of an answered write, or -1 while a restart would find other data altogether.
+func (k *Keeper) Kept() int64 {
+	if k.outdated.Load() {
+		return -1
+	}
+	if j := k.journal.Load(); j != nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if j.always && j.based {
+			return j.synced
+		}
+	}
+	return k.stream.Flushed()
+}
+
+// Progress counts the effects that made the data, and leaps: see session.Engine.Leap.
+func (k *Keeper) Progress() int64 { return k.engine.ProgressBesideStream().Load() + k.stream.Count() }
+
+func (k *Keeper) restoreProgress(to int64) {
+	k.engine.ProgressBesideStream().Store(to - k.stream.Count())
+}
+
 // Export writes a snapshot into dst, after any that is running. At its instant, when
 // the tap has all the effects before it, begin is called behind the gate.
 func (k *Keeper) Export(ctx context.Context, dst io.WriterAt, begin func(notes *rdb.Encoder)) error {
@@ -112,8 +141,8 @@ func (k *Keeper) CanLoad(r *rdb.Reader, rec *rdb.Record) error {
 }
 
 // Import replaces the data with a snapshot, expired keys included, while clients are
-// told LOADING. The log starts anew afterwards, and until it has a base, a restart
-// finds the old data. After an error there is no data. The gate must be closed.
+// told LOADING. It then replaces what the folder holds too; if that fails, the keeper goes
+// on trying, and Kept says so. After an error there is no data. The gate must be closed.
 func (k *Keeper) Import(keys *keyspace.Worker, snapshot io.Reader) error {
 	k.setEnding(true) // a snapshot of the old data is of no more use
 	if err := k.await(keys, func() error {
@@ -128,13 +157,17 @@ func (k *Keeper) Import(keys *keyspace.Worker, snapshot io.Reader) error {
 	k.setProgress(func(p *progress) { p.loading, p.startedAt, p.done, p.total = true, keys.Space.Clock.Now(), 0, 0 })
 	err := k.replay(keys, func(l *load) error {
 		l.keepExpired = true
+		before, attend := k.Progress(), l.attendant(context.Background(), func() error { return nil })
 		l.reset()
-		r := rdb.NewReader(attended{snapshot, l.attendant(context.Background(), func() error { return nil })})
-		err := l.snapshot(r, false)
+		k.restoreProgress(before) // for a snapshot that has none
+		k.outdated.Store(true)
+		err := l.snapshot(rdb.NewReader(attended{snapshot, attend}), false)
 		if stats = keys.Stats; err != nil {
 			l.reset()
+			return err
 		}
-		return err
+		_ = k.await(keys, k.storeImport, attend) // it is logged, and shown by INFO
+		return nil
 	})
 	keys.Stats.Changes = stats.Changes // they count towards the next scheduled save
 	k.setProgress(func(p *progress) { p.loading = false })
@@ -143,6 +176,20 @@ func (k *Keeper) Import(keys *keyspace.Worker, snapshot io.Reader) error {
 		k.nudge()
 	}
 	return err
+}
+
+// storeImport is the keeper's part in Import.
+func (k *Keeper) storeImport() error {
+	switch {
+	case k.Over():
+		return ErrStopped
+	case k.currentSettings().AppendOnly:
+		return k.compact(true)
+	case !persist.IsEmpty(k.folderOptions()):
+		return k.dump(true)
+	}
+	k.outdated.Store(false)
+	return nil
 }
 
 // attended is a reader that calls a function now and then.

@@ -20,6 +20,7 @@ type Stream struct {
 	mu      spin.Mutex
 	pending [][]byte // the runs, still in their workers' buffers
 	db      int
+	count   int64
 	end     atomic.Int64
 	_       [80]byte
 
@@ -56,7 +57,7 @@ func (s *Stream) Append(b *Buffer) {
 	} else {
 		s.pending = append(s.pending, run)
 	}
-	s.db = b.db
+	s.db, s.count = b.db, s.count+int64(b.commands)
 	end := s.end.Add(int64(size))
 	s.mu.Unlock()
 	if b.commands > b.incidental {
@@ -78,6 +79,13 @@ func (s *Stream) Cut() int64 {
 
 // End returns the position after the last effect.
 func (s *Stream) End() int64 { return s.end.Load() }
+
+// Count returns how many effects have been appended. SELECT, MULTI and EXEC are none.
+func (s *Stream) Count() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.count
+}
 
 // Flushed returns the position up to which the sink has the stream.
 func (s *Stream) Flushed() int64 { return s.flushed.Load() }

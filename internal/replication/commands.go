@@ -59,6 +59,9 @@ func (n *Node) replicaof(c *command.Call) error {
 	}
 	s.EndRun() // refusals are looked for only when a run starts
 	if command.Is(c.Args[1], "no") && command.Is(c.Args[2], "one") {
+		if n.supervisor != nil {
+			return n.supervisor.ReplicaOf(c, config.Address{})
+		}
 		n.promote(c.Keys)
 		return c.ReplyOK()
 	}
@@ -72,6 +75,9 @@ func (n *Node) replicaof(c *command.Call) error {
 	primary := config.Address{Host: string(c.Args[1]), Port: int(port)}
 	if primary.Host == "" || strings.ContainsFunc(primary.Host, func(r rune) bool { return r <= ' ' }) {
 		return command.Error("ERR Invalid master host")
+	}
+	if n.supervisor != nil {
+		return n.supervisor.ReplicaOf(c, primary)
 	}
 	same := false
 	n.locked(func() {
@@ -120,7 +126,9 @@ func (n *Node) setLink(keys *keyspace.Worker, l *link) {
 		n.refuse()
 	})
 	n.engine.Follow(keys, l != nil)
-	n.engine.Space.Settings.SetPrimary(primary)
+	if n.supervisor == nil {
+		n.engine.Space.Settings.SetPrimary(primary)
+	}
 }
 
 func (n *Node) role(c *command.Call) error {

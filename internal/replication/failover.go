@@ -15,6 +15,8 @@ import (
 const (
 	forever       = 100 * 365 * 24 * time.Hour
 	failoverCheck = 5 * time.Millisecond
+
+	errSupervised command.Error = "ERR FAILOVER not allowed in a cluster or a group. Use CLUSTER FAILOVER or SENTINEL FAILOVER."
 )
 
 // failover is a FAILOVER under way. Writes are paused until a replica has them all.
@@ -71,6 +73,9 @@ func parseFailover(c *command.Call) (*failover, error) {
 
 func (n *Node) failOver(c *command.Call) error {
 	session.Of(c).EndRun() // a pause is looked for only when a run starts
+	if n.supervisor != nil {
+		return errSupervised
+	}
 	if len(c.Args) == 2 && command.Is(c.Args[1], "abort") {
 		if n.failover == nil {
 			return command.Error("ERR No failover in progress.")
@@ -174,6 +179,8 @@ func (l *link) abandonFailover(reason error) (was bool) {
 // takeOver is the successor's part. The gate must be closed.
 func (n *Node) takeOver(keys *keyspace.Worker, id string) error {
 	switch {
+	case n.supervisor != nil:
+		return errSupervised
 	case n.link == nil:
 		return command.Error("ERR PSYNC FAILOVER can't be sent to a master.")
 	case id != n.id:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/admin"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/session"
 )
 
@@ -56,7 +57,11 @@ func (l *link) follow(w *wire, input []byte) error {
 		if err != nil {
 			return err
 		}
-		if size >= busyRead && size < readSize/2 && time.Since(l.askedAt) > askedLately {
+		if l.fenced {
+			if err := l.sendAck(w, false); err != nil {
+				return err
+			}
+		} else if size >= busyRead && size < readSize/2 && time.Since(l.askedAt) > askedLately {
 			if err := gather(w.Conn, gatherFor); err != nil {
 				return err
 			}
@@ -132,22 +137,10 @@ func (l *link) wantAck() {
 
 // acknowledge tells the primary how far the replica is, every second and when asked.
 func (l *link) acknowledge(w *wire, ended <-chan struct{}) {
-	n, ticker := l.node, time.NewTicker(time.Second)
+	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for {
-		var words []string
-		n.locked(func() {
-			words = []string{"REPLCONF", "ACK", strconv.FormatInt(n.backlog.end, 10)}
-			position := n.keeper.Synced()
-			for len(l.unsynced) > 0 && l.unsynced[0].position <= position {
-				l.synced, l.unsynced = l.unsynced[0].offset, l.unsynced[1:]
-			}
-			if position >= 0 {
-				words = append(words, "FACK", strconv.FormatInt(l.synced, 10))
-			}
-		})
-		// Nothing is confirmed before the log has it.
-		if n.engine.Commit() == nil && w.send(words...) != nil {
+		if l.sendAck(w, true) != nil {
 			w.Close()
 			return
 		}
@@ -158,4 +151,45 @@ func (l *link) acknowledge(w *wire, ended <-chan struct{}) {
 		case <-ticker.C:
 		}
 	}
+}
+
+// sendAck confirms what the log has. Unless it is to repeat itself, it sends only news.
+func (l *link) sendAck(w *wire, repeat bool) error {
+	n := l.node
+	w.acking.Lock()
+	defer w.acking.Unlock()
+	offset, synced, ok := l.confirmable()
+	if !ok || !repeat && offset == w.acked || n.engine.Commit() != nil {
+		return nil
+	}
+	var digits [20]byte
+	text := append(w.ack[:0], "*3\r\n$8\r\nREPLCONF\r\n$3\r\nACK\r\n"...)
+	if text = resp.AppendBulk(text, strconv.AppendInt(digits[:0], offset, 10)); n.keeper.Synced() >= 0 {
+		text[1] = '5'
+		text = resp.AppendBulk(resp.AppendBulk(text, "FACK"), strconv.AppendInt(digits[:0], synced, 10))
+	}
+	w.ack, w.acked = text, offset
+	return w.write(text)
+}
+
+// confirmable returns the offsets that the replica has applied, and has synced. A
+// follower owns only to what is as safe as an answered write.
+func (l *link) confirmable() (offset, synced int64, ok bool) {
+	n := l.node
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	position, kept := n.keeper.Synced(), n.keeper.Kept()
+	for len(l.unsynced) > 0 && l.unsynced[0].position <= position {
+		l.synced, l.unsynced = l.unsynced[0].offset, l.unsynced[1:]
+	}
+	if offset = n.backlog.end; l.fenced {
+		offset = l.synced
+		for _, m := range slices.Backward(l.unsynced) {
+			if m.position <= kept {
+				offset = m.offset
+				break
+			}
+		}
+	}
+	return offset, l.synced, kept >= 0 && offset >= 0
 }

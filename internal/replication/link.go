@@ -2,6 +2,7 @@ package replication
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/config"
@@ -19,6 +21,9 @@ import (
 const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = time.Second
+	// A follower's primary may be holding replies for it, or be about to take office.
+	followerRetry = 25 * time.Millisecond
+	followerDial  = time.Second
 )
 
 // linkState is worded as ROLE shows it.
@@ -41,6 +46,9 @@ type link struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	acks    chan struct{}
+	running sync.WaitGroup
+	fenced  bool // it is a follower's, of term
+	term    string
 
 	// The node's mutex guards the rest.
 	state             linkState
@@ -61,8 +69,16 @@ func (n *Node) newLink(primary config.Address) *link {
 	return l
 }
 
-// start needs the node's mutex.
-func (l *link) start() { l.node.spawn(l.run) }
+// start needs the node's mutex. An idle node's link leads nowhere.
+func (l *link) start() {
+	if l.primary.Host != "" && l.node.ctx.Err() == nil {
+		l.running.Add(1)
+		l.node.running.Go(func() {
+			defer l.running.Done()
+			l.run()
+		})
+	}
+}
 
 // exclusively calls f behind the gate, unless the link has been given up.
 func (l *link) exclusively(f func(keys *keyspace.Worker) error) (err error) {
@@ -94,7 +110,7 @@ func (l *link) run() {
 	if l.exclusively(l.stopLeading) != nil {
 		return
 	}
-	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+	for pause, hopeless := firstRetry, false; ; pause = min(2*pause, lastRetry) {
 		began := time.Now()
 		l.setState(connecting)
 		err := l.connect()
@@ -107,6 +123,14 @@ func (l *link) run() {
 		if time.Since(began) > lastRetry {
 			pause = firstRetry
 		}
+		// A refusal that has come twice running would cost the primary a snapshot each time.
+		_, refused := errors.AsType[fatal](err)
+		if l.node.supervisor != nil && refused && hopeless {
+			pause = lastRetry
+		} else if l.node.supervisor != nil {
+			pause = followerRetry
+		}
+		hopeless = refused
 		select {
 		case <-l.ctx.Done():
 			return
@@ -132,7 +156,8 @@ func (l *link) report(err error) bool {
 	n := l.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if _, l.stopped = errors.AsType[fatal](err); l.stopped {
+	_, refused := errors.AsType[fatal](err)
+	if l.stopped = refused && n.supervisor == nil; l.stopped {
 		n.log.Error("replication has stopped until REPLICAOF is sent again", "primary", l.primary.String(), "reason", err)
 	} else if l.problem == nil || l.problem.Error() != err.Error() {
 		n.log.Warn("the link to the primary is down", "primary", l.primary.String(), "reason", err)
@@ -146,6 +171,10 @@ type wire struct {
 	net.Conn
 	link *link
 	in   *bufio.Reader
+
+	acking sync.Mutex // guards the last acknowledgement
+	ack    []byte
+	acked  int64
 }
 
 func (w *wire) deadline() time.Time {
@@ -167,6 +196,10 @@ func (w *wire) send(words ...string) error {
 	for _, word := range words {
 		text = resp.AppendBulk(text, word)
 	}
+	return w.write(text)
+}
+
+func (w *wire) write(text []byte) error {
 	_ = w.SetWriteDeadline(w.deadline())
 	_, err := w.Write(text)
 	return err
@@ -189,9 +222,16 @@ func (w *wire) ask(words ...string) (string, error) {
 	return w.line()
 }
 
+func (l *link) secure(cfg *config.Config) bool {
+	return cfg.TLS.Replication || l.node.supervisor != nil && cfg.Port == 0 && cfg.TLS.Port != 0
+}
+
 func (l *link) dial(cfg *config.Config) (net.Conn, error) {
-	dialer := &net.Dialer{Timeout: time.Duration(cfg.Replication.Timeout) * time.Second}
-	if !cfg.TLS.Replication {
+	dialer := cfg.Dialer(time.Duration(cfg.Replication.Timeout) * time.Second)
+	if l.fenced {
+		dialer.Timeout = followerDial // the system's own retries come ever more seldom
+	}
+	if !l.secure(cfg) {
 		return dialer.DialContext(l.ctx, "tcp", l.primary.String())
 	}
 	secure, err := l.node.tls(cfg)
@@ -254,7 +294,10 @@ func (l *link) connect() error {
 }
 
 func (w *wire) introduce(cfg *config.Config) error {
-	s, port := cfg.Replication, w.link.node.port
+	l, s, port := w.link, cfg.Replication, w.link.node.port
+	if l.fenced {
+		s.Password = cmp.Or(s.Password, cfg.RequirePass)
+	}
 	if s.Password != "" {
 		login := []string{"AUTH", s.User, s.Password}
 		if s.User == "" {
@@ -268,7 +311,7 @@ func (w *wire) introduce(cfg *config.Config) error {
 	}
 	if s.AnnouncePort != 0 {
 		port = s.AnnouncePort
-	} else if cfg.TLS.Replication && cfg.TLS.Port != 0 {
+	} else if l.secure(cfg) && cfg.TLS.Port != 0 {
 		port = cfg.TLS.Port
 	}
 	// Valkey sends fields' deadlines only to a replica that gives a version, and Redis
@@ -282,5 +325,13 @@ func (w *wire) introduce(cfg *config.Config) error {
 			return err
 		}
 	}
-	return nil
+	if !l.fenced {
+		return nil
+	}
+	// Whoever takes these options answers PSYNC only in the same term.
+	reply, err := w.ask("REPLCONF", "follower", l.node.supervisor.Name, "term", l.term)
+	if err == nil && reply != "+OK" {
+		err = fmt.Errorf("the primary does not take followers: %.300q", reply)
+	}
+	return err
 }

@@ -66,6 +66,8 @@ type Node struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
+	supervisor *Supervision // or nil
+
 	mu       sync.Mutex
 	settings config.Replication // ahead of the store's while CONFIG SET runs
 	history
@@ -75,10 +77,15 @@ type Node struct {
 	marks    []mark
 	replicas []*replica
 	waiters  map[*session.Session]struct{}
-	link     *link // nil on a primary
+	moved    chan struct{} // closed when the waiters are woken; or nil
+	link     *link         // nil on a primary
 	failover *failover
 	refusing refusals
 	filter   filterSeen
+
+	duty    duty
+	awaited map[string]int64 // the offset that each needs to be safe
+	quorum  *session.Quorum  // while a supervised node leads
 
 	logging            bool // the appendonly setting
 	exporting, ticking bool
@@ -120,9 +127,13 @@ func (n *Node) Prepare(engine *session.Engine, port int) {
 		return nil
 	})
 	resumed, primary := n.resume(), n.settings.Primary
-	n.keeper.KeepExpired = resumed || primary.Host != "" // their removal belongs in the history
+	if n.supervisor != nil {
+		primary = config.Address{}
+	}
+	follows := primary.Host != "" || n.supervisor != nil
+	n.keeper.KeepExpired = resumed || follows // their removal belongs in the history
 	engine.Exclusively(func(keys *keyspace.Worker) {
-		if primary.Host != "" {
+		if follows {
 			n.link = n.newLink(primary)
 			engine.Follow(keys, true)
 		} else if resumed {
@@ -212,6 +223,7 @@ func (n *Node) rename(id string) {
 func (n *Node) restart(id string, offset int64) {
 	n.dropReplicas()
 	n.history, n.backlog, n.askedAt, n.filter = history{id: id}, backlog{end: offset}, 0, filterSeen{}
+	n.oweFrom(offset)
 }
 
 func (n *Node) dropReplicas() {
@@ -219,6 +231,7 @@ func (n *Node) dropReplicas() {
 		r.session.Kill()
 	}
 	n.replicas = nil
+	n.followersChanged()
 }
 
 // record is the effect stream's tap.
@@ -232,6 +245,9 @@ func (n *Node) record(run []byte) {
 func (n *Node) append(run []byte) {
 	keep := n.backlog.end - n.settings.BacklogSize
 	for _, r := range n.replicas {
+		if r.name != "" {
+			r.noteSent(n.backlog.end)
+		}
 		if r.stage != waiting {
 			keep = min(keep, r.cursor)
 			r.session.Wake()
@@ -309,7 +325,9 @@ func (n *Node) refuse() {
 	})
 }
 
-func (n *Node) checksReplicas() bool { return n.settings.MinReplicas > 0 && n.settings.MaxLag > 0 }
+func (n *Node) checksReplicas() bool {
+	return n.supervisor == nil && n.settings.MinReplicas > 0 && n.settings.MaxLag > 0
+}
 
 func (n *Node) goodReplicas() int {
 	return n.count(func(r *replica) bool { return r.lag() <= n.settings.MaxLag })

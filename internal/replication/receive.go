@@ -66,7 +66,7 @@ func (l *link) guardsAgainst(id string) bool {
 	n := l.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return !l.ordered && !n.settings.AcceptEmptyPrimary && id != n.id && id != n.formerID
+	return !l.fenced && !l.ordered && !n.settings.AcceptEmptyPrimary && id != n.id && id != n.formerID
 }
 
 func holdsKeys(keys *keyspace.Worker) bool {
@@ -87,8 +87,7 @@ func (w *wire) keepAlive() (stop func()) {
 			case <-done:
 				return
 			case <-ticker.C:
-				_ = w.SetWriteDeadline(w.deadline())
-				_, _ = w.Write([]byte("\n")) // a broken link shows after the load
+				_ = w.write([]byte("\n")) // a broken link shows after the load
 			}
 		}
 	}()

@@ -34,6 +34,7 @@ type introduction struct {
 	port         int
 	sorrel       bool
 	snapshotOnly bool
+	name, term   string // of a follower
 }
 
 // replica is a client that is sent the history.
@@ -54,6 +55,8 @@ type replica struct {
 	heardAt       time.Time
 	overSoftAt    time.Time
 	promptedAt    time.Time
+	resumed       bool // a follower, with no full sync
+	standing
 
 	// reading is held while bytes are taken at the cursor, and guards the rest.
 	reading       sync.Mutex
@@ -231,7 +234,9 @@ func (r *replica) Close() {
 	n.locked(func() {
 		n.replicas = slices.DeleteFunc(n.replicas, func(other *replica) bool { return other == r })
 		r.releaseSnapshot()
-		n.refuse()
+		if n.refuse(); r.name != "" {
+			n.followersChanged()
+		}
 	})
 }
 

@@ -1,64 +1,159 @@
 package replication
 
 import (
-	"context"
-	"errors"
+	"slices"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/keyspace"
 )
+
+// A supervised node takes its role from a control plane. The calls that set the role, and
+// Await and Abandon, come after Start, from one goroutine that is outside the gate. Each
+// may be repeated.
+//
+// A term names one primary's time in office. A follower is a replica that gives a name
+// and a term, and it is served only by a node of that term: this is what keeps a deposed
+// primary from collecting acknowledgements. Replicas with no name are served as ever,
+// and never awaited.
+
+// leastLeap is more effects than a deposed primary can have made unanswered.
+const leastLeap = 1 << 32
 
 // Supervision hands a Node's role to a control plane.
 type Supervision struct {
 	// Name identifies this process to its primary.
 	Name string
-	// Changed says that a follower connected, left or first caught up. It must not block.
+	// Changed says that a follower connected, left, or first caught up. Any goroutine
+	// calls it, perhaps with the Node locked, so it must neither block nor call the Node.
 	Changed func()
-	// ReplicaOf runs REPLICAOF. primary is zero for NO ONE.
+	// ReplicaOf runs REPLICAOF, behind the gate. primary is zero for NO ONE. It is an
+	// ordinary handler, and writes the reply.
 	ReplicaOf func(c *command.Call, primary config.Address) error
 }
 
-// Follower describes a connected replica that has a name and this node's term.
-type Follower struct {
-	Name    string
-	Syncing bool
-	Waited  time.Duration
-	Safe    bool
+// duty is a supervised node's role. The zero value is Idle.
+type duty struct {
+	kind    dutyKind
+	term    string
+	primary config.Address
 }
 
-// Supervise must come before Prepare.
-func (n *Node) Supervise(Supervision) {}
+type dutyKind uint8
 
-// Lead makes the node a primary.
-func (n *Node) Lead(term string, awaited []string) {}
+const (
+	idle dutyKind = iota
+	leading
+	following
+	relaying
+)
 
-// Follow makes the node a replica.
-func (n *Node) Follow(primary config.Address, term string) {}
+// serves reports whether the node takes followers of a term.
+func (d duty) serves(term string) bool {
+	return (d.kind == leading || d.kind == relaying) && d.term == term
+}
 
-// Relay follows an outside primary, and serves followers under term.
-func (n *Node) Relay(outside config.Address, term string) {}
+// Supervise must come before Prepare. The node starts Idle.
+func (n *Node) Supervise(s Supervision) {
+	if s.Changed == nil {
+		s.Changed = func() {}
+	}
+	n.supervisor, n.keeper.KeepsProgress = &s, true
+}
 
-// Idle makes the node neither primary nor replica.
-func (n *Node) Idle() {}
+// Lead makes the node a primary whose replies wait for the awaited followers. When it
+// returns, the old link can neither apply nor acknowledge anything.
+func (n *Node) Lead(term string, awaited []string) {
+	n.assume(duty{kind: leading, term: term})
+	n.Await(awaited)
+}
 
-// Await changes whose acknowledgements replies wait for.
-func (n *Node) Await(names []string) {}
+// Follow makes the node a replica of a primary of the same term.
+func (n *Node) Follow(primary config.Address, term string) { n.assume(duty{following, term, primary}) }
 
-// Followers lists the connected followers.
-func (n *Node) Followers() []Follower { return nil }
+// Relay follows a primary that knows nothing of terms, and serves followers under term.
+func (n *Node) Relay(outside config.Address, term string) { n.assume(duty{relaying, term, outside}) }
 
-// Settled reports whether every awaited follower has the whole stream.
-func (n *Node) Settled() bool { return false }
+// Idle makes the node a replica of nobody.
+func (n *Node) Idle() { n.assume(duty{}) }
 
-// Abandon closes every connection that has a reply held for replicas.
-func (n *Node) Abandon() {}
+func (n *Node) assume(next duty) {
+	if next == n.duty {
+		return
+	}
+	if old := n.link; old != nil {
+		old.cancel()
+		old.running.Wait()
+	}
+	n.engine.Exclusively(func(keys *keyspace.Worker) {
+		if n.keeper.Over() {
+			return
+		}
+		n.locked(func() {
+			n.duty, n.awaited = next, nil
+			n.dropFollowers()
+		})
+		if next.kind == leading {
+			n.takeOffice(keys)
+		} else {
+			n.leaveOffice(keys)
+		}
+	})
+	n.log.Info("taking a role", "role", [...]string{"idle", "primary", "replica", "relay"}[next.kind], "term", next.term, "of", next.primary.Host, "port", next.primary.Port)
+}
 
-// WhenSafe waits until everything written so far is logged and acknowledged.
-func (n *Node) WhenSafe(context.Context) error { return errors.ErrUnsupported }
+// takeOffice holds all replies, until Await says for whom. The gate must be closed.
+func (n *Node) takeOffice(keys *keyspace.Worker) {
+	if n.link == nil {
+		return // held replies stand, since their writes do
+	}
+	n.setLink(keys, nil)
+	n.lead(keys)
+	// The clock orders primaries that never saw each other's leaps.
+	n.engine.Leap(keys, max(leastLeap, time.Now().UnixNano()-n.keeper.Progress()))
+	n.locked(func() { n.quorum = n.engine.NewQuorum() })
+}
 
-// Progress orders the copies of one shard.
-func (n *Node) Progress() int64 { return 0 }
+// leaveOffice needs the gate closed.
+func (n *Node) leaveOffice(keys *keyspace.Worker) {
+	n.locked(func() {
+		n.engine.EndQuorum()
+		n.quorum = nil
+		n.wakeWaiters()
+	})
+	l := n.newLink(n.duty.primary)
+	l.fenced, l.term = n.duty.kind == following, n.duty.term
+	_ = l.stopLeading(keys) // it never fails
+	n.setLink(keys, l)
+}
+
+// dropFollowers needs n.mu.
+func (n *Node) dropFollowers() {
+	n.replicas = slices.DeleteFunc(n.replicas, func(r *replica) bool {
+		if r.name != "" {
+			r.session.Kill()
+		}
+		return r.name != ""
+	})
+	n.review()
+}
+
+// admit checks a follower's term. It needs n.mu.
+func (n *Node) admit(r *replica) error {
+	if r.name == "" || n.duty.serves(r.term) {
+		return nil
+	}
+	return command.Error("NOMASTERLINK this server is not the primary of the term " + string(command.Quote([]byte(r.term), 128)))
+}
+
+// Progress orders the copies of one shard: the one with more of the answered writes has
+// the greater value. It is stored with the data, and is 0 for a node that has neither
+// led nor followed.
+func (n *Node) Progress() int64 { return n.keeper.Progress() }
 
 // Offset is the replication offset.
-func (n *Node) Offset() int64 { return 0 }
+func (n *Node) Offset() (offset int64) {
+	n.locked(func() { offset = n.backlog.end })
+	return offset
+}

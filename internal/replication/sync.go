@@ -61,6 +61,15 @@ func (n *Node) replconf(c *command.Call) error {
 				return c.ReplyNull() // EXEC has promised a reply for each command
 			}
 			return nil
+		case "follower", "term":
+			if r.session.Fed() || n.supervisor == nil {
+				return command.Error("ERR only a member of a cluster or a group takes followers, and only before PSYNC")
+			}
+			if option == "term" {
+				r.term = string(value)
+			} else {
+				r.name = string(value)
+			}
 		default:
 			if err := r.learn(option, value); err != nil {
 				return err
@@ -99,10 +108,17 @@ func (r *replica) noteAck(words [][]byte) {
 	if !ok || !r.session.Fed() {
 		return
 	}
+	// A follower that was dropped may speak of another history.
+	if r.name != "" && (r.stage != online || offset > r.node.backlog.end || !slices.Contains(r.node.replicas, r)) {
+		return
+	}
 	if r.synced = -1; len(words) > 2 && command.Is(words[1], "fack") {
 		r.synced, _ = num.ParseInt(words[2])
 	}
-	r.acked, r.confirmed, r.heardAt = max(r.acked, offset), true, time.Now()
+	first := !r.confirmed
+	if r.acked, r.confirmed, r.heardAt = max(r.acked, offset), true, time.Now(); r.name != "" {
+		r.noteStanding(first)
+	}
 	r.node.wakeWaiters()
 	r.node.refuse()
 }
@@ -133,6 +149,9 @@ func (n *Node) sync(c *command.Call) error {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if err := n.admit(r); err != nil {
+		return err
+	}
 	switch {
 	case n.failover != nil:
 		return command.Error("NOMASTERLINK Can't SYNC while failing over")
@@ -156,7 +175,9 @@ func (n *Node) sync(c *command.Call) error {
 	}
 	n.log.Info("a replica has connected", "addr", s.Remote(), "partial", r.stage == online, "from", fmt.Sprintf("%.40s:%d", id, offset))
 	r.heardAt, r.promptedAt, r.overSoftAt = time.Now(), time.Now(), time.Now()
-	n.replicas = append(n.replicas, r)
+	if n.replicas = append(n.replicas, r); r.name != "" {
+		n.enrol(r)
+	}
 	s.StartFeed(r)
 	return nil
 }

@@ -41,6 +41,18 @@ func (n *Node) offsetOf(position int64) int64 {
 	return n.marks[0].offset
 }
 
+// positionOf returns the position up to which an offset has the effects, or -1 if that is unknown.
+func (n *Node) positionOf(offset int64) int64 {
+	next := int64(math.MaxInt64)
+	for _, m := range slices.Backward(n.marks) {
+		if m.offset <= offset {
+			return min(m.position+offset-m.offset, next)
+		}
+		next = m.position
+	}
+	return -1
+}
+
 // askForAcks has replicas confirm at once when they reach offset. It needs n.mu.
 func (n *Node) askForAcks(offset int64) {
 	if n.link == nil && len(n.replicas) > 0 && n.askedAt < offset {
@@ -53,7 +65,10 @@ func (n *Node) wakeWaiters() {
 	for s := range n.waiters {
 		s.Wake()
 	}
-	n.waiters = nil
+	if n.waiters = nil; n.moved != nil {
+		close(n.moved)
+		n.moved = nil
+	}
 }
 
 func (n *Node) noteSynced() {

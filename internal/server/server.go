@@ -49,6 +49,8 @@ type Options struct {
 	FS vfs.FS
 	// Context, once it is done, ends a start that is still loading.
 	Context context.Context
+	// Supervision, if not nil, leaves the server's role to whoever calls its Node.
+	Supervision *replication.Supervision
 }
 
 // Server is a running server.
@@ -92,6 +94,8 @@ func Start(o Options) (*Server, error) {
 	s.Node.Describe(s.Admin)
 	if o.Config.Cluster.Enabled || o.Config.Group.Name != "" {
 		s.Cluster = cluster.New(s.Node, log)
+	} else if o.Supervision != nil {
+		s.Node.Supervise(*o.Supervision)
 	}
 	s.Engine = session.NewEngine(space, s.commands(), log)
 	s.describeScripts()

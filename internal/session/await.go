@@ -51,6 +51,9 @@ func (s *Session) checkAwaited() {
 	w, a := s.worker, &s.awaited
 	s.readMail()
 	_ = w.engine.Commit() // after a failure, the answer just takes longer
+	if dependsOnData(s.lastCommand) {
+		s.dependOn(w.engine.quorum.Load())
+	}
 	before, stopped := s.out.Len(), a.stopped.Load()
 	failed := stopped != nil && *stopped != nil
 	if !failed && !a.answer(&s.out, stopped != nil || w.keys.Now > a.deadline) {

@@ -94,7 +94,7 @@ func (s *Session) serve(keys *keyspace.Worker) {
 	if s.mode&tracked != 0 {
 		remembered = s.rememberKeys(c) // now, since the answer lets the session go on
 	}
-	if s.answer(keys, w.served.Take()); remembered > 0 {
+	if s.answer(keys, w.served.Take(), w.engine.quorum.Load()); remembered > 0 {
 		w.observer.trim(remembered)
 	}
 }
@@ -109,9 +109,9 @@ func (s *Session) retryBy(at int64) {
 
 // answer ends the wait of a session whose keys are locked. The session may go on,
 // and block again, as soon as it has the reply, so it leaves the line first.
-func (s *Session) answer(keys *keyspace.Worker, reply []byte) {
+func (s *Session) answer(keys *keyspace.Worker, reply []byte, quorum *Quorum) {
 	keys.StopWaiting(&s.block.waiter)
-	s.post(reply, true)
+	s.post(reply, true, quorum)
 }
 
 // checkBlock ends the wait if the command was served or its time has passed.
@@ -129,6 +129,7 @@ func (s *Session) checkBlock() {
 	}
 	w.keys.Begin()
 	if !answered && s.stopWaiting() && !s.block.muted {
+		s.dependOn(w.engine.quorum.Load()) // it has seen that there is nothing
 		command.TimedOut(&s.out, s.block.scalar)
 	} else if s.timer != nil {
 		s.timer.Stop()
@@ -199,7 +200,7 @@ func (s *Session) Unblock(keys *keyspace.Worker, err error) bool {
 	} else {
 		command.TimedOut(&reply, s.block.scalar)
 	}
-	s.answer(keys, reply.Take())
+	s.answer(keys, reply.Take(), nil)
 	return true
 }
 

@@ -72,6 +72,7 @@ func (s *Session) run(requests []request) int {
 	if locked {
 		w.batch.prefetch(w, requests)
 	}
+	w.quorum = w.engine.quorum.Load()
 	ran := 0
 	for ran < len(requests) {
 		s.execute(&requests[ran])
@@ -157,6 +158,9 @@ func (s *Session) execute(r *request) {
 	}
 	if (r.err != nil || s.mode != 0) && s.intercept(r) {
 		return
+	}
+	if w.quorum != s.claims.open.quorum && dependsOnData(r.Spec) {
+		s.dependOn(w.quorum)
 	}
 	slow := mayBeSlow(r.Spec)
 	if slow {

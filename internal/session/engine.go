@@ -59,6 +59,8 @@ type Engine struct {
 	routing  routing
 	lease    atomic.Pointer[lease]
 	barrier  barrier
+	quorum   atomic.Pointer[Quorum]
+	progress progress
 
 	following, publishesEffects bool // changed behind the gate
 	relay                       atomic.Pointer[Relay]

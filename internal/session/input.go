@@ -115,6 +115,9 @@ func (s *Session) settle() (more bool) {
 		w.keys.End()
 		s.readMail() // it may have been served just before
 	}
+	if s.claims.open.quorum != nil {
+		s.closeClaim()
+	}
 	return more && !s.killed.Load()
 }
 

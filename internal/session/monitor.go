@@ -87,6 +87,6 @@ func (s *Session) postWithin(line []byte, limit int64) {
 	if limit > 0 && size > limit {
 		s.Kill()
 	} else {
-		s.post(line, false)
+		s.post(line, false, nil)
 	}
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -22,13 +23,20 @@ const (
 func (s *Session) Unsent() int { return s.out.Len() }
 
 // Output appends to dst the next bytes to send, in at most limit pieces. They
-// stay valid until Sent. If some are held at a Barrier, the session is woken later.
+// stay valid until Sent. If some are held at a Barrier or a Quorum, the session is woken later.
 func (s *Session) Output(dst [][]byte, limit int) [][]byte {
-	pieces := s.out.Pending(dst, limit)
-	if s.worker.engine.barrier.current.Load() != nil {
-		return pieces[:len(dst)+len(firstBytes(pieces[len(dst):], s.releasedBytes()))]
+	if len(s.claims.closed) == 0 && s.worker.engine.barrier.current.Load() == nil {
+		return s.out.Pending(dst, limit)
 	}
-	return pieces
+	released := s.replicatedBytes()
+	if s.worker.engine.barrier.current.Load() != nil {
+		released = min(released, s.releasedBytes())
+	}
+	if released == 0 {
+		return dst
+	}
+	pieces := s.out.Pending(dst, limit)
+	return pieces[:len(dst)+len(firstBytes(pieces[len(dst):], released))]
 }
 
 // Sent says that the first n bytes of Output have left. Its result is that of
@@ -89,7 +97,9 @@ func (s *Session) stepJob() {
 			s.wakeIn(busyRetry)
 			return
 		}
-		w.skipWait()
+		if w.skipWait(); s.lastCommand.Flags&command.Roams != 0 { // any other reads a view from when it began
+			s.dependOn(w.engine.quorum.Load())
+		}
 		before := s.out.Len()
 		if s.job.Step(&w.call) {
 			s.state = ready
@@ -114,16 +124,17 @@ func (s *Session) stepJob() {
 type mailbox struct {
 	mu       sync.Mutex
 	replies  []byte
-	unblocks bool // one of them answers the blocked command
+	unblocks bool    // one of them answers the blocked command
+	quorum   *Quorum // that the answer waits for
 }
 
-func (s *Session) post(replies []byte, unblocks bool) {
+func (s *Session) post(replies []byte, unblocks bool, quorum *Quorum) {
 	if unblocks && s.block.muted {
 		replies = nil
 	}
 	m := &s.mail
 	m.mu.Lock()
-	m.replies, m.unblocks = append(m.replies, replies...), m.unblocks || unblocks
+	m.replies, m.unblocks, m.quorum = append(m.replies, replies...), m.unblocks || unblocks, cmp.Or(quorum, m.quorum)
 	m.mu.Unlock()
 	s.link.Wake()
 }
@@ -141,9 +152,12 @@ func (s *Session) readMail() (unblocks bool) {
 func (s *Session) readReplies() (unblocks bool) {
 	m := &s.mail
 	m.mu.Lock()
-	replies, unblocks := m.replies, m.unblocks
-	m.replies, m.unblocks = nil, false
+	replies, unblocks, quorum := m.replies, m.unblocks, m.quorum
+	m.replies, m.unblocks, m.quorum = nil, false, nil
 	m.mu.Unlock()
+	if quorum != nil {
+		s.dependOn(quorum)
+	}
 	if s.out.Encoded(replies); unblocks {
 		s.hold.wrote = s.worker.engine.streamEnd() // another worker ran its command
 	}

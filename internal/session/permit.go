@@ -76,7 +76,7 @@ func (s *Session) rejectWoken(w *Worker, c *command.Call, err error) {
 		stats.Histogram[bucketOf(s.block.took)]--
 	}
 	w.replyError(c, err)
-	s.answer(w.keys, c.Out.Take())
+	s.answer(w.keys, c.Out.Take(), nil)
 }
 
 // MayCall serves redis.acl_check_cmd.

@@ -60,6 +60,9 @@ func publish(kind pubsub.Kind) func(*command.Call) error {
 		if kind == pubsub.Channel && string(c.Args[1]) == locks.Channel {
 			return locks.Published(c)
 		}
+		if kind == pubsub.Channel && string(c.Args[1]) == leapChannel {
+			return applyLeap(c)
+		}
 		if !c.Atomic {
 			c.Keys.AppendEffects() // the run's earlier notifications go first
 		}

@@ -77,8 +77,12 @@ func (r *Replayer) Flush() error {
 	}
 	w.keys.Select(r.client.db)
 	b.prefetch(w, b.requests)
+	var effects int64
+	defer func() { w.engine.progress.uncounted.Add(effects) }()
 	for i := range b.requests {
-		c.Request = b.requests[i].Request
+		if c.Request = b.requests[i].Request; c.Spec == nil || c.Spec.Name != "select" {
+			effects++
+		}
 		if err := r.run(&b.requests[i]); err != nil {
 			if err = r.Failed(c.Args, err); err != nil {
 				return err

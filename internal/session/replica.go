@@ -187,21 +187,24 @@ func (a *Applier) run(requests []request, log *effect.Buffer) (end int, err erro
 	}
 	s, w, c := a.client, a.client.worker, &a.call
 	a.batch.prefetch(w, requests)
+	var unlogged int64
 	for i := range requests {
 		r := &requests[i]
 		if err = a.runOne(r); err != nil {
 			err = cannotApply(r, err)
 			break
 		}
-		if end = r.end; log == nil || r.Spec.Flags&(command.Write|command.MayReplicate) == 0 {
-			continue
-		}
-		if r.Encoded != nil {
+		switch end = r.end; {
+		case r.Spec.Flags&(command.Write|command.MayReplicate) == 0:
+		case log == nil:
+			unlogged++
+		case r.Encoded != nil:
 			log.Encoded(s.db, r.Encoded)
-		} else {
+		default:
 			log.Command(s.db, r.Args)
 		}
 	}
+	w.engine.progress.uncounted.Add(unlogged)
 	s.commands, s.lastCommand = s.commands+int64(len(requests)), c.Spec
 	s.out.Sent(s.out.Len())
 	w.readClock()

@@ -75,6 +75,7 @@ type Session struct {
 	timer       *time.Timer
 	mail        mailbox
 	hold        hold
+	claims      claims
 	inbox       *pubsub.Inbox
 	tracker     *tracking.Client // nil unless tracked
 	caching     caching

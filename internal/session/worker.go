@@ -31,8 +31,9 @@ type Worker struct {
 	peakMemory int64
 
 	clustered   bool
-	outOfMemory bool  // when the run began
-	lapsed      error // likewise: not nil if the lease was over
+	outOfMemory bool    // when the run began
+	lapsed      error   // likewise: not nil if the lease was over
+	quorum      *Quorum // likewise
 
 	batch    batch
 	call     command.Call

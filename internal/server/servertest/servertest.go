@@ -19,6 +19,12 @@ type Server struct {
 // and then audits its store. It has two workers unless the flags say otherwise.
 func Start(t testing.TB, flags ...string) *Server {
 	t.Helper()
+	return StartWith(t, server.Options{}, flags...)
+}
+
+// StartWith is Start with further options.
+func StartWith(t testing.TB, o server.Options, flags ...string) *Server {
+	t.Helper()
 	base := []string{"--port", "0", "--dir", t.TempDir(), "--save", "", "--appendonly", "no", "--threads", "2"}
 	cfg, err := config.Load(append(base, flags...))
 	if err != nil {
@@ -28,7 +34,8 @@ func Start(t testing.TB, flags ...string) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := server.Start(server.Options{Config: cfg, Seed: 1, Listeners: []net.Listener{listener}})
+	o.Config, o.Seed, o.Listeners = cfg, 1, []net.Listener{listener}
+	s, err := server.Start(o)
 	if err != nil {
 		t.Fatal(err)
 	}
