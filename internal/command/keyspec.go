@@ -24,7 +24,7 @@ const (
 type KeySpec struct {
 	Flags KeyFlags
 	// Index is where the keys start; with a Keyword, where the search for that
-	// starts, the keys following it.
+	// starts, the keys following it. If negative, it searches back from the end.
 	Index   int
 	Keyword string
 	// Counted says that the argument at the start is the number of keys after it.
@@ -65,10 +65,7 @@ func KeysUnknown(flags KeyFlags) KeySpec { return KeySpec{Flags: flags} }
 func (k *KeySpec) AppendPositions(args [][]byte, dst []int) []int {
 	first := k.Index
 	if k.Keyword != "" {
-		for first < len(args) && !Is(args[first], k.Keyword) {
-			first++
-		}
-		first++
+		first = k.afterKeyword(args)
 	}
 	if first == 0 || first >= len(args) {
 		return dst
@@ -88,6 +85,20 @@ func (k *KeySpec) AppendPositions(args [][]byte, dst []int) []int {
 		dst = append(dst, i)
 	}
 	return dst
+}
+
+// afterKeyword returns the position that follows the keyword, or 0 if there is none.
+func (k *KeySpec) afterKeyword(args [][]byte) int {
+	at, step := k.Index, 1
+	if at < 0 {
+		at, step = len(args)+at, -1
+	}
+	for ; 0 < at && at < len(args); at += step {
+		if Is(args[at], k.Keyword) {
+			return at + 1
+		}
+	}
+	return 0
 }
 
 // AppendKeys appends the positions of the keys that the command locks.

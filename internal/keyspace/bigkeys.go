@@ -112,6 +112,10 @@ func (w *Worker) Sample(count int, visit func(*cell.Cell)) {
 		w.scanShards(w.nextShown, 0, keys+1, false, visit)
 		return
 	}
+	if w.clustered {
+		w.sampleEachSlot(count, keys, visit)
+		return
+	}
 	// Hash order is random, so any stretch of it is a fair sample.
 	const positionBits = 11
 	next := w.scanAll(w.Rand.Uint64()>>positionBits<<positionBits, count, false, func(c *cell.Cell) {

@@ -33,6 +33,13 @@ func (w *Worker) chooseVictims() (possible bool) {
 	w.victims = w.victims[:0]
 	for d := range w.Space.usedDBs() {
 		w.db = d
+		if w.clustered {
+			if seen = w.sampleSlots(count); seen >= count {
+				possible = true
+				break
+			}
+			seen, w.victims = 0, w.victims[:0]
+		}
 		n, found := w.sample(count)
 		seen, possible = seen+n, possible || found
 	}

@@ -21,6 +21,7 @@ type chores struct {
 	age        agePlace
 	trimAt     int64
 	compaction compaction
+	weights    slotWeights
 	victims    []victim
 	unoffered  []*interest
 

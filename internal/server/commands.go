@@ -34,6 +34,7 @@ func (s *Server) commands() *command.Table {
 		s.Node.Commands(),
 		bitmaps.Commands(),
 		dumps.Commands(),
+		s.targets.Commands(),
 		filters.Commands(),
 		geo.Commands(),
 		hashes.Commands(),

@@ -17,6 +17,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/clock"
 	"github.com/sorreldb/sorrel/internal/cluster"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command/dumps"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/durable"
 	"github.com/sorreldb/sorrel/internal/keyspace"
@@ -65,6 +66,7 @@ type Server struct {
 
 	transport   *transport.Transport
 	addrs       []net.Addr
+	targets     dumps.Targets
 	dialed      atomic.Uint64
 	metrics     *metrics.Server
 	metricsAddr net.Addr
@@ -100,6 +102,7 @@ func Start(o Options) (*Server, error) {
 	s.Engine = session.NewEngine(space, s.commands(), log)
 	s.describeScripts()
 	s.describePushes()
+	s.prepareMigrate()
 	s.Admin.Start(s.Engine, tcpPort(listeners))
 	guardErr := s.guard(o.Config)
 	secure, err := s.listenTLS(o.Config)
@@ -196,6 +199,7 @@ func (s *Server) release(check func() error) error {
 	if s.metrics != nil {
 		s.metrics.Close()
 	}
+	s.targets.Close()
 	defer s.Engine.Space.Close()
 	return errors.Join(s.Node.Close(s.Keeper.Close()), check())
 }

@@ -22,6 +22,7 @@ var exemptions = map[string]string{
 	"bgsave":         "likewise",
 	"bgrewriteaof":   "likewise",
 	"lastsave":       "likewise",
+	"migrate":        "needs a second server; the engine tests send it to and from Redis",
 	"shutdown":       "ends the server",
 	"client|unblock": "needs a second connection; the blocking tests cover it",
 }

@@ -1,4 +1,4 @@
-// Package dumps is DUMP and RESTORE, which move one value as an RDB payload.
+// Package dumps is DUMP, RESTORE and MIGRATE, which move values as RDB payloads.
 package dumps
 
 import (
@@ -7,7 +7,9 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/command/locks"
 	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/rdb"
 	"github.com/sorreldb/sorrel/internal/rdbvalue"
 	"github.com/sorreldb/sorrel/internal/table"
@@ -21,7 +23,7 @@ func Commands() []command.Spec {
 	restore := command.Spec{
 		Name: "restore", Arity: -4, Flags: command.Write | command.DenyOOM, Categories: command.CatDangerous,
 		Keys: command.Key(command.OW | command.Update), Run: restorer{rdbvalue.NewLoader()}.restore,
-		Syntax:  "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+		Syntax:  "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency] [TOKEN token]",
 		Summary: "Creates a key from what DUMP returned.",
 	}
 	asking := restore
@@ -86,6 +88,7 @@ func dumpSteps(e *rdb.Encoder, step rdbvalue.Step) func(*command.Call) bool {
 type restoreOptions struct {
 	replace, absolute bool
 	idle, frequency   int64 // or -1
+	token             int64 // of a lock that MIGRATE is moving; or 0
 }
 
 func parseRestore(c *command.Call) (o restoreOptions, err error) {
@@ -106,6 +109,9 @@ func parseRestore(c *command.Call) (o restoreOptions, err error) {
 			if o.frequency, err = c.Int(i); err == nil && (o.frequency < 0 || o.frequency > math.MaxUint8) {
 				err = command.Error("ERR Invalid FREQ value, must be >= 0 and <= 255")
 			}
+		case name == "token" && hasValue:
+			i++
+			o.token, err = c.IntIn(i, 1, keyspace.MaxToken, command.Error("ERR Invalid TOKEN value, must be >= 1 and < 2^53"))
 		default:
 			err = command.ErrSyntax
 		}
@@ -166,7 +172,13 @@ func (r restorer) restore(c *command.Call) error {
 	}
 	c.Keys.Arrived(k)
 	c.Changed(k, config.EventGeneric, "restore")
-	if deadline != cell.Never && !o.absolute {
+	if o.token != 0 { // a Redis that follows this server knows no such option
+		if deadline == cell.Never {
+			deadline = 0
+		}
+		c.Effect("RESTORE", 5).Arg(c.Args[1]).Int(deadline).Arg(c.Args[3]).Text("REPLACE").Text("ABSTTL")
+		locks.Adopt(c, k, o.token)
+	} else if deadline != cell.Never && !o.absolute {
 		c.Effect("RESTORE", len(c.Args)).Arg(c.Args[1]).Int(deadline).Args(c.Args[3:]).Text("ABSTTL")
 	}
 	return c.ReplyOK()

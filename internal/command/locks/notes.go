@@ -21,8 +21,10 @@ const (
 const errReserved cmd.Error = "ERR the channel " + Channel + " is reserved for the server"
 
 // AppendNote appends the note for a key that has a token.
-func AppendNote(dst []byte, c *cell.Cell) []byte {
-	return append(append(num.AppendInt(dst, c.Token()), ' '), c.Name()...)
+func AppendNote(dst []byte, c *cell.Cell) []byte { return appendNote(dst, c.Token(), c.Name()) }
+
+func appendNote(dst []byte, token int64, name []byte) []byte {
+	return append(append(num.AppendInt(dst, token), ' '), name...)
 }
 
 // Published ends a PUBLISH on Channel, which only the server's own effects may send.
@@ -49,11 +51,24 @@ func ApplyNote(w *keyspace.Worker, note []byte) error {
 	}
 	hash := w.Hash(name)
 	w.Lock(hash)
-	if k := w.Write(name, hash); k.Type() == cell.String && str.Len(&k.Cell) <= maxOwner {
+	attach(w.Write(name, hash), token)
+	return nil
+}
+
+// attach makes a key a lock, if it can be one.
+func attach(k *keyspace.Key, token int64) {
+	if k.Type() == cell.String && str.Len(&k.Cell) <= maxOwner {
 		var digits str.Digits
 		k.PutLock(slices.Clone(str.Get(&k.Cell, &digits)), token, k.Deadline())
 	}
-	return nil
+}
+
+// Adopt gives a key, which the command has just written, the token that it had on
+// another server.
+func Adopt(c *cmd.Call, k *keyspace.Key, token int64) {
+	c.Keys.Space.Tokens.Raise(token)
+	attach(k, token)
+	c.Effect("PUBLISH", 2).Text(Channel).Arg(appendNote(nil, token, k.Name()))
 }
 
 // RaiseTokens keeps later tokens above one that another server gave out: here, after
