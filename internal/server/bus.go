@@ -38,7 +38,7 @@ func (s *Server) openBus(cfg *config.Config, identity func() bus.Identity) (b *b
 			return now.Replication.User, cmp.Or(now.Replication.Password, now.RequirePass)
 		},
 		Dial: func(ctx context.Context, addr string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+			conn, err := settings.Current().Dialer(0).DialContext(ctx, "tcp", addr)
 			if err != nil || outbound == nil {
 				return conn, err
 			}

@@ -95,8 +95,11 @@ func Open(o Options) (*Log, error) {
 	l.transport.raft.Store(l.raft)
 	observations := make(chan raft.Observation, 1) // one waiting is enough: watch looks for itself
 	l.raft.RegisterObserver(raft.NewObserver(observations, false, func(o *raft.Observation) bool {
-		_, ok := o.Data.(raft.LeaderObservation)
-		return ok
+		switch o.Data.(type) {
+		case raft.LeaderObservation, raft.RaftState: // a leader forgets itself before its state changes
+			return true
+		}
+		return false
 	}))
 	l.running.Go(func() { l.watch(observations) })
 	return l, nil
