@@ -205,7 +205,7 @@ func (s *snapshot) putOff(db int, c *cell.Cell, o cell.Object) {
 	if z, ok := o.(*zset.Large); ok && o.Owner().Bytes() > readFrom {
 		s.read = append(s.read, read{db, zset.OfObject(z).Len(), key, z.Read()})
 	} else {
-		view, lease := cell.Freeze(o)
+		view, lease := rdbvalue.Freeze(o)
 		s.frozen = append(s.frozen, frozen{db, key, view, lease})
 	}
 }

@@ -29,6 +29,9 @@ type Owner struct {
 
 // Lease keeps the blocks of one view alive.
 type Lease struct {
+	// Holder, which may be set along with Freeze, is for the value to know the view by.
+	Holder any
+
 	owner *Owner
 	held  [][]Ref // freed since this lease was taken and before the next
 }
@@ -96,6 +99,13 @@ func (o *Owner) Freeze() *Lease {
 	o.leases = append(o.leases, l)
 	o.views.Add(1)
 	return l
+}
+
+// AllHolders reports whether f is true of the Holder of each lease that is out.
+func (o *Owner) AllHolders(f func(holder any) bool) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return !slices.ContainsFunc(o.leases, func(l *Lease) bool { return !f(l.Holder) })
 }
 
 // Release ends the view. Blocks that no other view needs go to a.FreeSome.

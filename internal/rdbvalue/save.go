@@ -9,6 +9,7 @@ package rdbvalue
 
 import (
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/rdb"
 	"github.com/sorreldb/sorrel/internal/types/filter"
 	"github.com/sorreldb/sorrel/internal/types/hash"
@@ -48,6 +49,15 @@ func Huge(c *cell.Cell) cell.Object {
 	return nil
 }
 
+// Freeze is cell.Freeze for a value that will be read once, as by Steps. The view of a
+// string is a *str.Reading.
+func Freeze(o cell.Object) (cell.Object, *mem.Lease) {
+	if l, ok := o.(*str.Large); ok {
+		return l.Read()
+	}
+	return cell.Freeze(o)
+}
+
 // Save appends an existing key and its whole value.
 func Save(e *rdb.Encoder, c *cell.Cell) {
 	key := KeyOf(c)
@@ -84,6 +94,9 @@ func Save(e *rdb.Encoder, c *cell.Cell) {
 func Steps(e *rdb.Encoder, key rdb.Key, o cell.Object) Step {
 	switch o.Type() {
 	case cell.String:
+		if r, ok := o.(*str.Reading); ok {
+			return readingSteps(e, key, r)
+		}
 		return stringSteps(e, key, o.(*str.Large).Bytes())
 	case cell.List:
 		it := new(list.Iterator)
@@ -112,6 +125,21 @@ func stringSteps(e *rdb.Encoder, key rdb.Key, rest []byte) Step {
 		e.StringPart(rest[:n])
 		rest = rest[n:]
 		return len(rest) == 0
+	}
+}
+
+func readingSteps(e *rdb.Encoder, key rdb.Key, r *str.Reading) Step {
+	if r.Len() <= hugeBytes {
+		return stringSteps(e, key, r.AppendNext(nil, hugeBytes))
+	}
+	e.BeginString(key, r.Len())
+	var part []byte
+	left := r.Len()
+	return func() bool {
+		part = r.AppendNext(part[:0], stepBytes)
+		e.StringPart(part)
+		left -= len(part)
+		return left == 0
 	}
 }
 

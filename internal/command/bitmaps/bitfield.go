@@ -116,8 +116,13 @@ func bitfield(c *command.Call) error {
 	value := str.Get(&k.Cell, &digits)
 	// Growing is a change even if every operation then fails.
 	grew, changed := size > len(value), false
-	if size > 0 {
-		value = str.Edit(&k.Cell, size)
+	if grew {
+		str.EditPart(&k.Cell, size-1, size)
+	}
+	for _, op := range ops {
+		if op.verb != getField {
+			value = str.EditPart(&k.Cell, int(op.Offset/8), bitmap.Size(op.End()))
+		}
 	}
 	c.Out.Array(len(ops))
 	for i := range ops {

@@ -44,7 +44,7 @@ func setbit(c *command.Call) error {
 	value, size := str.Get(&k.Cell, &digits), bitmap.Size(offset+1)
 	old := bitmap.Get(value, offset)
 	if old != bit || size > len(value) {
-		if value := str.Edit(&k.Cell, size); old != bit {
+		if value := str.EditPart(&k.Cell, size-1, size); old != bit {
 			bitmap.Flip(value, offset)
 		}
 		c.Changed(k, config.EventString, "setbit")

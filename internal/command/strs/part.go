@@ -76,7 +76,7 @@ func setrange(c *command.Call) error {
 	case !fits(c, offset, part):
 		return command.ErrTooLong
 	}
-	value := str.Edit(&k.Cell, int(offset)+len(part))
+	value := str.EditPart(&k.Cell, int(offset), int(offset)+len(part))
 	copy(value[offset:], part)
 	c.Changed(k, config.EventString, "setrange")
 	return c.ReplyInt(len(value))

@@ -25,10 +25,10 @@ func (l *Large) allocate(s *cell.Store, capacity int) {
 	l.block, l.born = s.Alloc.Block(l.ref), l.owner.Epoch()
 }
 
-// extend moves the string if it must grow, or if a view can see the bytes from
-// offset on. A view cannot see what is appended.
-func (l *Large) extend(s *cell.Store, size, offset int) {
-	if size > len(l.block) || offset < l.size && l.owner.Shared(l.born) {
+// extend moves the string if it must grow, or if a view needs the bytes that
+// are about to change. A view cannot see what is appended.
+func (l *Large) extend(s *cell.Store, size, from, to int) {
+	if size > len(l.block) || from < l.size && l.owner.Shared(l.born) && !l.setAside(from, to) {
 		oldRef, old, capacity := l.ref, l.Bytes(), len(l.block)
 		if size > capacity {
 			capacity = max(size, l.size+l.size/2)

@@ -73,9 +73,17 @@ func Make(c *cell.Cell, size int, deadline int64) []byte {
 
 // Edit returns the string in c for changing in place, padded with zeros to at
 // least size bytes. The key is created if need be.
-func Edit(c *cell.Cell, size int) []byte {
+func Edit(c *cell.Cell, size int) []byte { return edit(c, size, 0, toTheEnd) }
+
+// EditPart is Edit for a caller that changes only the bytes from one offset up to
+// another, and needs the string to reach that.
+func EditPart(c *cell.Cell, from, to int) []byte { return edit(c, to, from, to) }
+
+const toTheEnd = -1
+
+func edit(c *cell.Cell, size, from, to int) []byte {
 	blank := mem.ComesBlank(size) && c.Object() == nil // and touching its pages would take long
-	value, had := extend(c, size, 0)
+	value, had := extend(c, size, from, to)
 	if !blank {
 		clear(value[had:])
 	}
@@ -86,17 +94,17 @@ func Edit(c *cell.Cell, size int) []byte {
 // returns its length.
 func Append(c *cell.Cell, suffix []byte) int {
 	had := Len(c)
-	value, _ := extend(c, had+len(suffix), had)
+	value, _ := extend(c, had+len(suffix), had, toTheEnd)
 	copy(value[had:], suffix)
 	return len(value)
 }
 
-// extend makes the string at least size bytes long and writable from offset
-// on. It also returns the length that it had.
-func extend(c *cell.Cell, size, offset int) ([]byte, int) {
+// extend makes the string at least size bytes long and writable between two
+// offsets. It also returns the length that it had.
+func extend(c *cell.Cell, size, from, to int) ([]byte, int) {
 	if l, ok := c.Object().(*Large); ok {
 		had := l.size
-		l.extend(c.Store, max(size, had), offset)
+		l.extend(c.Store, max(size, had), from, to)
 		return l.Bytes(), had
 	}
 	c.DropToken()

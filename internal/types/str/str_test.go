@@ -29,6 +29,12 @@ type frozen struct {
 	want  []byte
 }
 
+type halfRead struct {
+	*Reading
+	lease     *mem.Lease
+	got, want []byte
+}
+
 func TestStringFollowsAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		keys := celltest.New(t)
@@ -42,7 +48,37 @@ func TestStringFollowsAModel(t *testing.T) {
 			views[0].lease.Release(keys.Alloc)
 			views = views[1:]
 		}
+		var readings []halfRead
+		endReading := func() {
+			r := readings[0]
+			if !bytes.Equal(r.AppendNext(r.got, r.Len()), r.want) {
+				t.Fatal("a reading changed")
+			}
+			r.lease.Release(keys.Alloc)
+			readings = readings[1:]
+		}
 		t.Repeat(map[string]func(*rapid.T){
+			"edit a part": func(t *rapid.T) {
+				to := 1 + drawSize(t)
+				from := max(to-rapid.IntRange(1, 3000).Draw(t, "length"), 0)
+				want = append(want, make([]byte, max(to-len(want), 0))...)
+				value := EditPart(keys.Cell("k"), from, to)
+				for i := from; i < to; i++ {
+					want[i]++
+					value[i]++
+				}
+			},
+			"start reading": func(t *rapid.T) {
+				if l, ok := keys.Cell("k").Object().(*Large); ok {
+					r, lease := l.Read()
+					readings = append(readings, halfRead{r, lease, r.AppendNext(nil, drawSize(t)), bytes.Clone(want)})
+				}
+			},
+			"end reading": func(*rapid.T) {
+				if len(readings) > 0 {
+					endReading()
+				}
+			},
 			"set": func(t *rapid.T) {
 				want, deadline = drawValue(t), rapid.SampledFrom([]int64{cell.Never, 1000, 1 << 50}).Draw(t, "deadline")
 				Set(keys.Cell("k"), want, deadline)
@@ -90,7 +126,25 @@ func TestStringFollowsAModel(t *testing.T) {
 		for len(views) > 0 {
 			release()
 		}
+		for len(readings) > 0 {
+			endReading()
+		}
 	})
+}
+
+func TestAReadingLeavesTheStringInPlace(t *testing.T) {
+	keys := celltest.New(t)
+	c := keys.Cell("k")
+	first := &Edit(c, 2<<20)[0]
+	r, lease := c.Object().(*Large).Read()
+	defer lease.Release(keys.Alloc)
+	value := EditPart(c, 5000, 5001)
+	if value[5000] = 1; &value[0] != first {
+		t.Error("the string moved")
+	}
+	if !bytes.Equal(r.AppendNext(nil, r.Len()), make([]byte, 2<<20)) {
+		t.Error("the reading is not all zeros")
+	}
 }
 
 func TestAppendSeldomMovesTheString(t *testing.T) {
