@@ -43,6 +43,19 @@ func TestLargeValuesMoveWhole(t *testing.T) {
 	target.expectSame(source, "XINFO STREAM stream", "XINFO GROUPS stream")
 }
 
+func TestALongStringChangesInTransit(t *testing.T) {
+	source, target := start(t), start(t)
+	source.must("SETRANGE string 2000000 end")
+	frames := 0
+	mustMove(source, target, allSlots(), moments{sending: func() {
+		if frames++; frames < 20 {
+			source.fill(200, "BITFIELD string INCRBY u32 #81919 1 INCRBY u8 # 1")
+			source.must("COPY string {string}copy REPLACE", "SETBIT string 15000000 1", "SETRANGE string 1999000 middle", "APPEND string more")
+		}
+	}, pause: func() { frames = 20 }})
+	target.expectDataOf(source, allSlots())
+}
+
 func TestSorrelsOwnTypes(t *testing.T) {
 	source, target := start(t), start(t, "--appendonly", "yes", "--notify-keyspace-events", "KEA")
 	source.must("BF.RESERVE large-bloom 0.001 200000", "CF.RESERVE large-cuckoo 200000", "BF.ADD bloom a", "CF.ADD cuckoo a")

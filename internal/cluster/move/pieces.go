@@ -33,7 +33,7 @@ func (l *large) cut(send func(commands []byte) error) error {
 	c := &cutter{key: l.name, send: send}
 	switch o := l.view; o.Type() {
 	case cell.String:
-		c.cutString(o.(*str.Large).Bytes())
+		c.cutString(o.(*str.Reading))
 	case cell.List:
 		c.cutList(o)
 	case cell.Set:
@@ -90,12 +90,13 @@ func (c *cutter) end(name string) {
 	}
 }
 
-// cutString sends the end first, so that the string is never moved to grow.
-func (c *cutter) cutString(value []byte) {
-	last := max(len(value)-1, 0)
-	c.command("SETRANGE", c.key, decimal(last), value[last:])
-	for at := 0; at < last && c.err == nil; at += pieceBytes {
-		c.command("SETRANGE", c.key, decimal(at), value[at:min(at+pieceBytes, last)])
+// cutString gives the string its length first, so that it is never moved to grow.
+func (c *cutter) cutString(r *str.Reading) {
+	c.command("SETRANGE", c.key, decimal(r.Len()-1), []byte{0})
+	var part []byte
+	for at := 0; at < r.Len() && c.err == nil; at += len(part) {
+		part = r.AppendNext(part[:0], pieceBytes)
+		c.command("SETRANGE", c.key, decimal(at), part)
 	}
 }
 

@@ -53,7 +53,7 @@ func (v *values) add(c *cell.Cell) {
 	deadline := rdbvalue.KeyOf(c).ExpireAt
 	switch o := c.Object(); {
 	case o != nil && o.Owner().Bytes() > v.largeFrom:
-		view, lease := cell.Freeze(o)
+		view, lease := rdbvalue.Freeze(o)
 		v.large = append(v.large, large{slices.Clone(c.Name()), deadline, o.Owner().Bytes(), view, lease})
 	case c.Type() != cell.String:
 		v.encoder.Dump = true
