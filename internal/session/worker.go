@@ -9,8 +9,12 @@ import (
 	"github.com/sorreldb/sorrel/internal/resp"
 )
 
-// timeSlice is how long one session, or background work, may keep a worker.
-const timeSlice = time.Millisecond
+const (
+	// timeSlice is how long one session, or background work, may keep a worker.
+	timeSlice = time.Millisecond
+	// leastTidy is long beside the poll that follows it, and short beside a round trip.
+	leastTidy = 25 * time.Microsecond
+)
 
 // Worker runs sessions on one of the keyspace's workers.
 type Worker struct {
@@ -23,6 +27,7 @@ type Worker struct {
 	uptime    time.Duration // when the clock was last read
 	timeSetAt time.Duration // the reading behind keys.Now, which stands still in a transaction
 	sliceEnd  time.Duration
+	tidiedAt  time.Duration // when the last Tidy, and the rest that it allowed, ended
 	patrolAt  time.Duration
 	untimed   []*CommandStats // have run since then
 	alarm     alarm
@@ -93,9 +98,18 @@ func (w *Worker) endRun() {
 }
 
 // Tidy does a slice of background work, and returns how long the worker may rest.
-func (w *Worker) Tidy() time.Duration {
+// A slice is as long as the clients' turn before it. So they hardly wait while
+// they leave time to spare, and cannot starve the work when they do not.
+func (w *Worker) Tidy() (rest time.Duration) {
 	w.enter()
 	defer w.leave()
+	w.sliceEnd = w.uptime + min(max(w.uptime-w.tidiedAt, leastTidy), timeSlice)
+	rest = w.tidySlice()
+	w.tidiedAt = w.uptime + rest // resting is nobody's turn
+	return rest
+}
+
+func (w *Worker) tidySlice() time.Duration {
 	for {
 		if w.keys.Begin(); w.keys.Paused() {
 			w.keys.End()
