@@ -77,12 +77,12 @@ func inProcess(cores []unix.CPUSet, effects sink, dir string, templates []string
 	defer s.Close()
 	feeders := make([]*feeder, len(cores))
 	for i, w := range s.Engine.Workers() {
-		if feeders[i], err = newFeeder(w, templates, uint64(i)); err != nil {
+		if feeders[i], err = newFeeder(w, templates, min(million, 2*million/len(cores)), uint64(i)); err != nil {
 			return 0, err
 		}
 		defer feeders[i].session.Close()
 	}
-	loader, err := newFeeder(s.Engine.Workers()[0], shortStrings(million)[0].templates, 0)
+	loader, err := newFeeder(s.Engine.Workers()[0], shortStrings(million)[0].templates, million, 0)
 	if err != nil {
 		return 0, err
 	}
@@ -115,7 +115,7 @@ type feeder struct {
 	err     error
 }
 
-func newFeeder(w *session.Worker, templates []string, seed uint64) (*feeder, error) {
+func newFeeder(w *session.Worker, templates []string, keys int, seed uint64) (*feeder, error) {
 	script, err := compile(templates)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func newFeeder(w *session.Worker, templates []string, seed uint64) (*feeder, err
 	f, from, perBatch := new(feeder), new(numbers), max(scalingDepth/len(templates), 1)
 	from.random.Seed(seed, 1)
 	keysEach := max(strings.Count(strings.Join(templates, ""), "key:"), 1)
-	for range million / (perBatch * keysEach) {
+	for range keys / (perBatch * keysEach) {
 		batch := bytes.Repeat(script.request, perBatch)
 		script.patch(batch, from)
 		f.batches = append(f.batches, batch)
