@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -14,11 +13,9 @@ import (
 const goroutineReadSize = 16 << 10
 
 // netConn serves a session over any net.Conn. Its reader must never wait to write,
-// so there is a writer too. Over TLS, whoever ran the commands sends the replies
-// itself, and calls on the writer only for what the socket would not take.
+// so there is a writer too.
 type netConn struct {
 	conn    net.Conn
-	wire    *wire // beneath conn, if that is TLS
 	engine  *session.Engine
 	woken   chan struct{}
 	toWrite chan struct{}
@@ -27,7 +24,6 @@ type netConn struct {
 	mu      sync.Mutex // guards the rest
 	session *session.Session
 	writing bool     // the output is the writer's
-	sealed  int      // how much of the output the wire holds, encrypted
 	pieces  [][]byte // of the output
 }
 
@@ -43,11 +39,6 @@ func (t *Transport) serveWithGoroutines(w *session.Worker, conn net.Conn) error 
 	var err error
 	if c.session, err = w.Open(linkOf(conn, func() { notify(c.woken) })); err != nil {
 		return err
-	}
-	if secure, ok := conn.(*tls.Conn); ok {
-		if c.wire, ok = secure.NetConn().(*wire); ok {
-			c.wire.startHolding()
-		}
 	}
 	t.running.Go(func() {
 		var halves sync.WaitGroup
@@ -82,9 +73,6 @@ func (c *netConn) drive(step func() (more bool)) (over bool) {
 	for more := true; more && !over; step = c.session.Resume {
 		c.mu.Lock()
 		more = step()
-		if !c.writing && c.wire != nil && c.session.Unsent() > 0 && !c.session.Over() {
-			more = c.sendNow() || more
-		}
 		if over = c.session.Over(); !c.writing && c.session.Unsent() > 0 {
 			c.writing = true
 			notify(c.toWrite)
@@ -115,37 +103,11 @@ func (c *netConn) read() {
 	}
 }
 
-// sendNow sends some output if that needs no waiting for the client. Its result is
-// that of Receive.
-func (c *netConn) sendNow() (more bool) {
-	var err error
-	if c.sealed, err = c.seal(c.output()); err != nil {
-		c.session.Kill()
-		return false
-	}
-	return c.wire.sendNow() && c.sent(c.sealed)
-}
-
 // output returns the replies that may leave. The session is woken for any others.
 func (c *netConn) output() [][]byte {
 	_ = c.engine.Commit() // after a failure, Output holds back what it must
 	c.pieces = c.session.Output(c.pieces[:0], writePieces)
 	return c.pieces
-}
-
-func (c *netConn) sent(n int) (more bool) {
-	c.writing, c.sealed = false, 0
-	return c.session.Sent(n)
-}
-
-// seal encrypts the start of pieces into the wire, and returns how much.
-func (c *netConn) seal(pieces [][]byte) (sealed int, err error) {
-	for i := 0; i < len(pieces) && sealed < sealAtOnce && err == nil; i++ {
-		var n int
-		n, err = c.conn.Write(pieces[i][:min(len(pieces[i]), sealAtOnce-sealed)])
-		sealed += n
-	}
-	return sealed, err
 }
 
 func (c *netConn) write() {
@@ -156,32 +118,20 @@ func (c *netConn) write() {
 		case <-c.toWrite:
 		}
 		c.mu.Lock()
-		pieces, sealed := c.output(), c.sealed
-		idle := len(pieces) == 0 && sealed == 0
-		c.writing = !idle
+		pieces := net.Buffers(c.output())
+		c.writing = len(pieces) > 0
 		c.mu.Unlock()
-		if idle {
+		if len(pieces) == 0 {
 			continue
 		}
-		n, err := c.send(pieces, sealed)
+		n, err := pieces.WriteTo(c.conn)
 		if err != nil {
 			c.session.Kill()
 			return
 		}
-		c.drive(func() bool { return c.sent(n) })
+		c.drive(func() bool {
+			c.writing = false
+			return c.session.Sent(int(n))
+		})
 	}
-}
-
-// send writes the start of pieces, of which some may be sealed already, and returns how much.
-func (c *netConn) send(pieces net.Buffers, sealed int) (n int, err error) {
-	if c.wire == nil {
-		written, err := pieces.WriteTo(c.conn)
-		return int(written), err
-	}
-	if sealed == 0 {
-		if sealed, err = c.seal(pieces); err != nil {
-			return 0, err
-		}
-	}
-	return sealed, c.wire.flush()
 }

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,8 @@ type loop struct {
 	received  int // how many of them; serveOthers goes on from there
 
 	lentBuffer []byte // for serveOthers
+	recordsIn  []byte // for TLS
+	recordsOut bytes.Buffer
 
 	unflushed      []*socket
 	unflushedBytes int

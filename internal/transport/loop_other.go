@@ -19,6 +19,8 @@ func newLoop(w *session.Worker, _ Options) (*loop, error) {
 	return &loop{w, make(chan struct{}, 1), make(chan struct{})}, nil
 }
 
+func beneathTLS(conn net.Conn) net.Conn { return conn }
+
 func (*loop) adopt(net.Conn) (polled bool, err error) { return false, nil }
 
 func (l *loop) wake()  { notify(l.woken) }

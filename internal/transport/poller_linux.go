@@ -77,11 +77,14 @@ func receive(fd int, buffer []byte) (int, unix.Errno) {
 	return int(n), errno
 }
 
+func sendOne(fd int, data []byte) (int, unix.Errno) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), unix.MSG_NOSIGNAL, 0, 0)
+	return int(n), errno
+}
+
 func (p *poller) send(fd int, pieces [][]byte) (int, unix.Errno) {
 	if len(pieces) == 1 {
-		n, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&pieces[0][0])), uintptr(len(pieces[0])),
-			unix.MSG_NOSIGNAL, 0, 0)
-		return int(n), errno
+		return sendOne(fd, pieces[0])
 	}
 	for i, piece := range pieces {
 		p.vectors[i].Base = unsafe.SliceData(piece)

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 // socket is a connection that a loop serves. Only woken is touched by others.
 type socket struct {
 	fd      int
+	wire    *wire // nil without TLS
 	session *session.Session
 	events  uint32 // that the poller watches for
 	woken   atomic.Bool
@@ -25,9 +27,10 @@ type socket struct {
 	unflushed, behind  bool // it is in the loop's list of that name
 }
 
-// adopt takes the descriptor of a plain socket away from Go's own poller.
+// adopt takes the descriptor of a socket away from Go's own poller.
 func (l *loop) adopt(conn net.Conn) (polled bool, err error) {
-	plain, ok := conn.(syscall.Conn)
+	wire, socketConn := wireOf(conn)
+	plain, ok := socketConn.(syscall.Conn)
 	if !ok {
 		return false, nil
 	}
@@ -35,7 +38,7 @@ func (l *loop) adopt(conn net.Conn) (polled bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	s := new(socket)
+	s := &socket{wire: wire}
 	controlErr := raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	if err = errors.Join(controlErr, err); err != nil {
 		return true, err
@@ -48,7 +51,9 @@ func (l *loop) adopt(conn net.Conn) (polled bool, err error) {
 		unix.Close(s.fd)
 		return true, err
 	}
-	conn.Close()
+	if socketConn.Close(); wire != nil {
+		wire.tls = conn.(*tls.Conn)
+	}
 	l.enqueue(s)
 	return true, nil
 }
@@ -74,7 +79,11 @@ func (l *loop) register(s *socket) {
 	if l.poller.control(unix.EPOLL_CTL_ADD, s.fd, s.events) != nil {
 		l.close(s)
 	}
-	l.attend(s, false)
+	if l.attend(s, false); s.wire != nil && !s.closed {
+		// The handshake may have read past its end.
+		l.gather(s)
+		l.receiveGathered()
+	}
 }
 
 func (s *socket) wanted() (events uint32) {
@@ -96,7 +105,9 @@ func (l *loop) watch(s *socket) {
 }
 
 func (l *loop) close(s *socket) {
-	s.session.Close()
+	if s.session.Close(); s.wire != nil {
+		s.wire.sayGoodbye(s.fd)
+	}
 	// A forked child may hold a copy of the descriptor, which would keep it polled.
 	_ = l.poller.control(unix.EPOLL_CTL_DEL, s.fd, 0)
 	unix.Close(s.fd)
@@ -105,19 +116,37 @@ func (l *loop) close(s *socket) {
 
 // read returns some input, if there is any, which lasts until the next read.
 func (l *loop) read(s *socket) []byte {
-	switch n, errno := receive(s.fd, l.buffer); {
+	switch data, errno := l.receive(s); {
 	case errno == unix.EAGAIN || errno == unix.EINTR:
 	case errno != 0:
 		l.close(s)
-	case n == 0:
+	case len(data) == 0:
 		s.ended = true
 		if l.attend(s, s.session.EndOfInput()); !s.closed {
 			l.watch(s)
 		}
 	default:
-		return l.buffer[:n]
+		return data
 	}
 	return nil
+}
+
+func (l *loop) receive(s *socket) ([]byte, unix.Errno) {
+	if s.wire == nil {
+		n, errno := receive(s.fd, l.buffer)
+		return l.buffer[:max(n, 0)], errno
+	}
+	if l.recordsIn == nil {
+		l.recordsIn = make([]byte, readSize)
+	}
+	return s.wire.receive(s.fd, l.buffer, l.recordsIn)
+}
+
+func (l *loop) send(s *socket) (int, unix.Errno) {
+	if s.wire == nil {
+		return l.poller.send(s.fd, l.pieces)
+	}
+	return s.wire.send(s.fd, l.pieces, &l.recordsOut)
 }
 
 // readToEnd reads a socket that the client has shut, or that is broken.
@@ -139,7 +168,7 @@ func (l *loop) write(s *socket) {
 		l.watch(s) // a held reply has no use for room in the socket
 		return
 	}
-	n, errno := l.poller.send(s.fd, l.pieces)
+	n, errno := l.send(s)
 	if errno == unix.EAGAIN || errno == unix.EINTR {
 		n = 0
 	} else if errno != 0 {

@@ -49,7 +49,7 @@ func (t *Transport) AcceptTLS(listener net.Listener, current func() *tls.Config)
 		remove := t.handshakes.add(cancel, t.engine.Space.Settings.Current().MaxClients)
 		t.keepAlive(conn)
 		t.running.Go(func() {
-			secure := tls.Server(newWire(conn, &t.ciphertexts), current())
+			secure := tls.Server(beneathTLS(conn), current())
 			err := secure.HandshakeContext(ctx)
 			remove()
 			if cancel(); err == nil {

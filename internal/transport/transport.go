@@ -1,7 +1,7 @@
 // Package transport moves bytes between connections and sessions.
 //
-// On Linux, each worker has an epoll loop that serves its TCP and Unix sockets.
-// Any other connection has goroutines of its own. Either
+// On Linux, each worker has an epoll loop that serves its TCP and Unix sockets,
+// with or without TLS. Any other connection has goroutines of its own. Either
 // way a connection is always read, however much of its output is unsent, since
 // a client may write a whole pipeline before it reads.
 package transport
@@ -43,8 +43,7 @@ type Transport struct {
 	done    chan struct{}
 	mu      sync.RWMutex // held to close done, and to add a connection
 
-	handshakes  handshakes
-	ciphertexts sync.Pool
+	handshakes handshakes
 }
 
 // Start runs a loop for each worker, until Close.

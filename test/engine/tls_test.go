@@ -5,8 +5,10 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sorreldb/sorrel/internal/certtest"
 	"github.com/sorreldb/sorrel/internal/resptest"
@@ -143,5 +145,46 @@ func TestTLSRepliesThatWaitForASync(t *testing.T) {
 	for _, value := range numbered("v", 0, 20) {
 		c.SendRaw(wire("SET", "k", value) + wire("MGET", "k"))
 		c.ExpectNext(ok, wire(value))
+	}
+}
+
+// recut is a socket that gathers what is written until it is told how to cut it up.
+type recut struct {
+	net.Conn
+	gathering bool
+	gathered  []byte
+}
+
+func (c *recut) Write(data []byte) (int, error) {
+	if !c.gathering {
+		c.gathering = true // the client's hello must leave; its Finished need not
+		return c.Conn.Write(data)
+	}
+	c.gathered = append(c.gathered, data...)
+	return len(data), nil
+}
+
+func TestTLSRecordsMayArriveInAnyPieces(t *testing.T) {
+	r := startTLS(t)
+	long := strings.Repeat("x", 40_000)
+	for _, test := range []struct {
+		piece int
+		value string
+	}{{1, "short"}, {7, long}, {1 << 20, "short"}, {1 << 20, long}} {
+		socket, cfg := &recut{Conn: must(net.Dial("tcp", r.addr))(t)}, r.as(r.ann)
+		cfg.ServerName, cfg.MinVersion = "127.0.0.1", tls.VersionTLS13
+		secure := tls.Client(socket, cfg)
+		c := resptest.Wrap(t, secure)
+		c.SendRaw(wire("SET", "k", test.value))
+		c.SendRaw(wire("MGET", "k"))
+		if err := secure.CloseWrite(); err != nil { // an alert, with the socket left open
+			t.Fatal(err)
+		}
+		_ = socket.SetWriteDeadline(time.Time{})
+		for piece := range slices.Chunk(socket.gathered, test.piece) {
+			must(socket.Conn.Write(piece))(t)
+		}
+		c.ExpectNext(ok, wire(test.value))
+		c.ExpectClosed()
 	}
 }
