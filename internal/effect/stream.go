@@ -30,7 +30,12 @@ type Stream struct {
 	tapped   int // how much of unsent the tap has had
 	unsent   [][]byte
 	joined   []byte
-	flushed  atomic.Int64
+
+	// Every run reads this, so it shares its line with nothing else that changes.
+	_          [64]byte
+	flushed    atomic.Int64
+	_          [64]byte
+	flushEnded spin.Cond
 }
 
 // NewStream returns a stream that starts at position, and feeds sink.
@@ -96,8 +101,16 @@ func (s *Stream) Flush() error {
 	if s.Flushed() >= end {
 		return nil
 	}
-	s.flushing.Lock()
-	defer s.flushing.Unlock()
+	// Whoever a write has served must not queue behind the next one.
+	served := false
+	s.flushEnded.Await(func() bool {
+		served = s.Flushed() >= end
+		return served || s.flushing.TryLock()
+	})
+	if served {
+		return nil
+	}
+	defer s.endFlushing()
 	if s.Flushed() >= end {
 		return nil
 	}
@@ -126,6 +139,11 @@ func (s *Stream) Flush() error {
 	return nil
 }
 
+func (s *Stream) endFlushing() {
+	s.flushing.Unlock()
+	s.flushEnded.Changed()
+}
+
 func (s *Stream) forgetUnsent() {
 	s.flushed.Add(int64(s.tapped))
 	clear(s.unsent)
@@ -136,7 +154,7 @@ func (s *Stream) forgetUnsent() {
 // to take. Nobody may append between a Flush and this.
 func (s *Stream) SetSink(sink Sink) {
 	s.flushing.Lock()
-	defer s.flushing.Unlock()
+	defer s.endFlushing()
 	s.forgetUnsent()
 	s.sink = sink
 }
@@ -145,6 +163,6 @@ func (s *Stream) SetSink(sink Sink) {
 // takes them. They are whole commands and whole transactions. Nil ends that.
 func (s *Stream) SetTap(tap func(run []byte)) {
 	s.flushing.Lock()
-	defer s.flushing.Unlock()
+	defer s.endFlushing()
 	s.tap = tap
 }
