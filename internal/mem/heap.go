@@ -75,6 +75,7 @@ type Heap struct {
 
 	used   atomic.Int64
 	doomed atomic.Int64
+	_      [64]byte
 	slabs  [classCount]slabList
 
 	mu       sync.Mutex // guards the rest, and each chunk's page maps

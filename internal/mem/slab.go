@@ -23,7 +23,8 @@ type slabList struct {
 	mu         sync.Mutex
 	head       *slab
 	listed     int
-	freeBlocks int // in all the class's slabs
+	freeBlocks int      // in all the class's slabs
+	_          [32]byte // to a cache line, so that workers in different classes do not meet
 }
 
 func (l *slabList) push(s *slab) {
