@@ -44,26 +44,39 @@ func BenchmarkPipelines(b *testing.B) {
 		{"ZADD", "ZADD zset 1# m:#", "ZADD zset 1# m:#; ZREVRANK zset m:#"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			s, err := servertest.Start(b, "--threads", "1").Engine.Workers()[0].Open(session.Link{Wake: func() {}, Nearby: true})
-			if err != nil {
-				b.Fatal(err)
-			}
-			defer s.Close()
-			feed := func(batch []byte) {
-				for more := s.Receive(batch); more; {
-					more = s.Resume()
-				}
-				s.Sent(s.Unsent())
-			}
-			loaded := 0
-			for _, batch := range batches(c.load, func() int { loaded++; return loaded - 1 }) {
-				feed(batch)
-			}
-			run := batches(c.run, func() int { return rand.IntN(benchmarkKeys) })
-			for i := 0; b.Loop(); i++ {
-				feed(run[i%len(run)])
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*benchmarkDepth), "ns/command")
+			timePipelines(b, servertest.Start(b, "--threads", "1").Engine, c.load, c.run)
 		})
 	}
+}
+
+// BenchmarkSlots is BenchmarkPipelines in cluster mode, with keys in all slots or in one.
+func BenchmarkSlots(b *testing.B) {
+	for name, key := range map[string]string{"spread": "key:#", "tagged": "{k}:#"} {
+		set := "SET " + key + " sixteen-byte-val"
+		b.Run("GET/"+name, func(b *testing.B) { timePipelines(b, startNode(b, 1).Engine, set, "GET "+key) })
+		b.Run("SET/"+name, func(b *testing.B) { timePipelines(b, startNode(b, 1).Engine, set, set) })
+	}
+}
+
+func timePipelines(b *testing.B, engine *session.Engine, load, commands string) {
+	s, err := engine.Workers()[0].Open(session.Link{Wake: func() {}, Nearby: true})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer s.Close()
+	feed := func(batch []byte) {
+		for more := s.Receive(batch); more; {
+			more = s.Resume()
+		}
+		s.Sent(s.Unsent())
+	}
+	loaded := 0
+	for _, batch := range batches(load, func() int { loaded++; return loaded - 1 }) {
+		feed(batch)
+	}
+	run := batches(commands, func() int { return rand.IntN(benchmarkKeys) })
+	for i := 0; b.Loop(); i++ {
+		feed(run[i%len(run)])
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*benchmarkDepth), "ns/command")
 }

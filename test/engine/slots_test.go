@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/internal/slot"
+)
+
+func setEach(c *resptest.Conn, names []string, valueAndOptions ...string) {
+	var requests [][]string
+	for _, name := range names {
+		requests = append(requests, append([]string{"SET", name}, valueAndOptions...))
+	}
+	c.Pipeline(requests...)
+}
+
+func scanFully(c *resptest.Conn, between func(), options ...string) (names []string, calls int) {
+	for cursor := "0"; calls == 0 || cursor != "0"; calls++ {
+		reply := c.Do(append([]string{"SCAN", cursor}, options...)...)
+		cursor, names = reply.Elems[0].Text, append(names, reply.Elems[1].Strings()...)
+		between()
+	}
+	return names, calls
+}
+
+func expectSameNames(t *testing.T, what string, got, want []string) {
+	t.Helper()
+	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("%s gave %d names, which are not the %d wanted", what, len(got), len(want))
+	}
+}
+
+func TestScanningBySlot(t *testing.T) {
+	everyNode(t, func(t *testing.T, n *node) {
+		c, tagged, spread := n.connect(), numbered("{b}", 0, 3000), numbered("key", 0, 3000)
+		setEach(c, slices.Concat(tagged, spread), "x")
+		added := 0
+		all, _ := scanFully(c, func() { // so that the tag's table splits and merges under the cursor
+			extra := numbered("{b}extra", 0, 3000)
+			if added++; added%8 == 0 {
+				c.Do(append([]string{"DEL"}, extra...)...)
+			} else if added%4 == 0 {
+				c.Do(append([]string{"MSET"}, numbered("{b}extra", 0, 3000, "x")...)...)
+			}
+		}, "COUNT", "100")
+		expectSameNames(t, "SCAN", slices.DeleteFunc(all, func(name string) bool { return strings.Contains(name, "extra") }), slices.Concat(tagged, spread))
+		c.Do("DELMATCH", "{b}extra*")
+		expectSameNames(t, "KEYS", c.Do("KEYS", "{b}*").Strings(), tagged)
+		if names, calls := scanFully(c, func() {}, "MATCH", "{key7}*", "COUNT", "100"); len(names) > 0 || calls > 1 {
+			t.Errorf("a scan of one small slot took %d calls and gave %q", calls, names)
+		}
+
+		var inSlot []string
+		want := slices.DeleteFunc(slices.Concat(tagged, spread), func(name string) bool { return slot.Of([]byte(name)) != slotB })
+		converse(t, c, "WATCH {b}1 => +OK\nMULTI => +OK")
+		n.Engine.Exclusively(func(keys *keyspace.Worker) {
+			for cursor := uint64(0); cursor != 0 || inSlot == nil; {
+				cursor = keys.ScanSlot(slotB, cursor, 50, func(c *cell.Cell) { inSlot = append(inSlot, string(c.Name())) })
+			}
+			if got := keys.CountInSlot(slotB); got != len(want) {
+				t.Errorf("CountInSlot gave %d, want %d", got, len(want))
+			}
+			for more := true; more; {
+				more = keys.DeleteInSlot(slotB, 100)
+			}
+		})
+		expectSameNames(t, "ScanSlot", inSlot, want)
+		converse(t, c, "EXEC => *-1\nDBSIZE => :"+strconv.Itoa(6000-len(want)))
+	})
+}
+
+func TestHiddenSlotsAreLeftAlone(t *testing.T) {
+	everyNode(t, func(t *testing.T, n *node) {
+		c := n.connect()
+		count := func(hidden *slot.Set) (keys int) {
+			n.Engine.Exclusively(func(w *keyspace.Worker) {
+				keys = w.CountInSlot(slotB)
+				w.Space.Hide(hidden)
+			})
+			return keys
+		}
+		setEach(c, numbered("{b}", 0, 100), "x", "EX", "100")
+		c.Expect(ok, "SET", "a", "x")
+		count(slot.Range(slotB, slotB))
+		converse(t, c, "DBSIZE => :1\nKEYS * => *1\nKEYS {b}* => *0\nSCAN 0 COUNT 1000 => *1\nRANDOMKEY => a")
+		n.Engine.Advance(200 * time.Second)
+		setEach(c, numbered("filler", 0, 3000), strings.Repeat("x", 2000))
+		if size, _ := c.Do("DBSIZE").Int(); size > 2000 {
+			t.Errorf("%d keys were not evicted", size)
+		}
+		if kept := count(nil); kept < 100 {
+			t.Errorf("%d of 100 hidden keys are left", kept)
+		}
+		n.Engine.Advance(time.Second)
+		if left := count(nil); left > 2 {
+			t.Errorf("%d keys did not expire once they were shown", left)
+		}
+	}, "--maxmemory", "3mb", "--maxmemory-policy", "allkeys-lru")
+}
+
+func TestEvictionComparesKeysAcrossSlots(t *testing.T) {
+	tagged, spread := numbered("{b}", 0, 3000), numbered("key", 0, 3000)
+	for name, ages := range map[string][2][]string{"hot tag": {spread, tagged}, "cold tag": {tagged, spread}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n, value := startNode(t, 2, "--maxmemory", "7mb", "--maxmemory-policy", "allkeys-lru"), strings.Repeat("x", 1000)
+			c := n.connect()
+			for _, names := range [...][]string{ages[0], ages[1], numbered("new", 0, 2000)} {
+				for some := range slices.Chunk(names, 100) {
+					setEach(c, some, value)
+				}
+				n.Engine.Advance(10 * time.Second)
+			}
+			left := c.Do("KEYS", "*").Strings()
+			lost := func(names []string) int {
+				return len(names) - len(slices.DeleteFunc(slices.Clone(left), func(name string) bool { return name[0] != names[0][0] }))
+			}
+			if cold, hot := lost(ages[0]), lost(ages[1]); cold < 500 || hot > cold/5 {
+				t.Errorf("evicted %d cold keys and %d hot ones", cold, hot)
+			}
+		})
+	}
+}
+
+func TestASampleDrawsOnEverySlot(t *testing.T) {
+	n := startNode(t, 1)
+	setEach(n.connect(), slices.Concat(numbered("{b}", 0, 3000), numbered("key", 0, 3000)), "x")
+	seen, tagged := map[string]bool{}, 0
+	n.Engine.Exclusively(func(keys *keyspace.Worker) {
+		keys.Sample(2000, func(c *cell.Cell) {
+			if seen[string(c.Name())] = true; c.Name()[0] == '{' {
+				tagged++
+			}
+		})
+	})
+	if len(seen) != 2000 || tagged < 990 || tagged > 1010 {
+		t.Errorf("%d different keys, %d of them with the tag", len(seen), tagged)
+	}
+}
