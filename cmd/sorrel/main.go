@@ -30,9 +30,12 @@ func main() {
 
 func run(args []string) error {
 	if len(args) > 0 {
+		process := cli.Process{Args: args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}
 		switch args[0] {
 		case "cli":
-			os.Exit(cli.Run(context.Background(), cli.Process{Args: args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}))
+			os.Exit(cli.Run(context.Background(), process))
+		case "cluster":
+			os.Exit(cli.RunCluster(context.Background(), process))
 		case "-h", "--help":
 			config.Usage(os.Stdout)
 			return nil

@@ -154,18 +154,18 @@ func keyRange(s *command.Spec) (first, last, step int, movable bool) {
 }
 
 func describeKeys(out *resp.Writer, k command.KeySpec) {
-	begin, find := fields{"type", "index", "spec", fields{"index", k.Index}},
-		fields{"type", "range", "spec", fields{"lastkey", k.Last, "keystep", k.Step, "limit", k.Limit}}
+	begin, find := Map{"type", "index", "spec", Map{"index", k.Index}},
+		Map{"type", "range", "spec", Map{"lastkey", k.Last, "keystep", k.Step, "limit", k.Limit}}
 	switch {
 	case k.Index == 0:
-		begin = fields{"type", "unknown", "spec", fields{}}
+		begin = Map{"type", "unknown", "spec", Map{}}
 		find = begin
 	case k.Keyword != "":
-		begin = fields{"type", "keyword", "spec", fields{"keyword", strings.ToUpper(k.Keyword), "startfrom", k.Index}}
+		begin = Map{"type", "keyword", "spec", Map{"keyword", strings.ToUpper(k.Keyword), "startfrom", k.Index}}
 	case k.Counted:
-		find = fields{"type", "keynum", "spec", fields{"keynumidx", 0, "firstkey", 1, "keystep", k.Step}}
+		find = Map{"type", "keynum", "spec", Map{"keynumidx", 0, "firstkey", 1, "keystep", k.Step}}
 	}
-	write(out, fields{"flags", flagSet(k.Flags.Names()), "begin_search", begin, "find_keys", find})
+	Reply(out, Map{"flags", flagSet(k.Flags.Names()), "begin_search", begin, "find_keys", find})
 }
 
 func commandGetKeys(c *command.Call) error {
@@ -188,23 +188,23 @@ func commandGetKeys(c *command.Call) error {
 		if c.Spec.Name == "command|getkeys" {
 			c.Out.Bulk(args[k.Position])
 		} else {
-			write(c.Out, []any{args[k.Position], flagSet(k.Flags.Names())})
+			Reply(c.Out, []any{args[k.Position], flagSet(k.Flags.Names())})
 		}
 	}
 	return nil
 }
 
 func commandDocs(c *command.Call) error {
-	write(c.Out, docsOf(namedOrAll(c)))
+	Reply(c.Out, docsOf(namedOrAll(c)))
 	return nil
 }
 
-func docsOf(specs []*command.Spec) (all fields) {
+func docsOf(specs []*command.Spec) (all Map) {
 	for _, s := range specs {
 		if s == nil {
 			continue
 		}
-		docs := fields{"summary", s.Summary, "group", s.Group}
+		docs := Map{"summary", s.Summary, "group", s.Group}
 		if s.Syntax != "" {
 			docs = append(docs, "arguments", describeArguments(parseSyntax(s.Syntax)))
 		}

@@ -168,7 +168,7 @@ func debugProtocol(c *command.Call) error {
 		if out.RESP3 {
 			out.Attributes(1)
 			out.Text("key-popularity")
-			write(out, []any{"key:123", 90})
+			Reply(out, []any{"key:123", 90})
 		}
 		out.Text("Some real reply following the attribute")
 	case "push":

@@ -16,6 +16,7 @@ type Info struct {
 	// Stats is the sum over all workers.
 	Stats *session.Stats
 
+	mode   string
 	fields []field
 }
 
@@ -82,8 +83,7 @@ func (a *Admin) AddInfo(title string, fill func(*Info)) {
 	a.sections[i].fills = append(a.sections[i].fills, fill)
 }
 
-func (s *section) fields(keys *keyspace.Worker, stats *session.Stats) []field {
-	in := Info{Keys: keys, Stats: stats}
+func (s *section) fields(in Info) []field {
 	for _, fill := range s.fills {
 		fill(&in)
 	}
@@ -97,10 +97,20 @@ func (s *section) wanted(names [][]byte) bool {
 	})
 }
 
-func (a *Admin) info(c *command.Call) error {
+func (a *Admin) info(c *command.Call) error { return a.replyInfo(c, a.sections) }
+
+// InfoOnly returns a handler of INFO that has just some sections, and then one of its own.
+func (a *Admin) InfoOnly(title string, fill func(*Info), others ...string) func(*command.Call) error {
+	return func(c *command.Call) error {
+		sections := slices.DeleteFunc(slices.Clone(a.sections), func(s section) bool { return !slices.Contains(others, s.title) })
+		return a.replyInfo(c, append(sections, section{title: title, fills: []func(*Info){fill}}))
+	}
+}
+
+func (a *Admin) replyInfo(c *command.Call, sections []section) error {
 	var text strings.Builder
 	stats := a.engine.Stats()
-	for _, s := range a.sections {
+	for _, s := range sections {
 		if !s.wanted(c.Args[1:]) {
 			continue
 		}
@@ -108,7 +118,7 @@ func (a *Admin) info(c *command.Call) error {
 			text.WriteString("\r\n")
 		}
 		text.WriteString("# " + s.title + "\r\n")
-		for _, f := range s.fields(c.Keys, &stats) {
+		for _, f := range s.fields(Info{Keys: c.Keys, Stats: &stats, mode: session.Of(c).ServerMode()}) {
 			text.WriteString(f.name + ":" + f.text() + "\r\n")
 		}
 	}

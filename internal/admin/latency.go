@@ -46,7 +46,7 @@ func (a *Admin) latencyLatest(c *command.Call) error {
 		last := event.Spikes[len(event.Spikes)-1]
 		reply = append(reply, []any{event.Name, last.Second, last.Millis, event.Worst})
 	}
-	write(c.Out, reply)
+	Reply(c.Out, reply)
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (a *Admin) latencyHistory(c *command.Call) error {
 	event, _ := a.latencyEvent(c.Args[2])
 	c.Out.Array(len(event.Spikes))
 	for _, spike := range event.Spikes {
-		write(c.Out, []any{spike.Second, spike.Millis})
+		Reply(c.Out, []any{spike.Second, spike.Millis})
 	}
 	return nil
 }
@@ -115,10 +115,10 @@ func (a *Admin) latencyHistogram(c *command.Call) error {
 			}
 		}
 	}
-	var reply fields
+	var reply Map
 	stats := a.engine.Stats()
 	for id, s := range c.Table.All() {
-		var buckets fields
+		var buckets Map
 		var calls int64
 		for i, n := range &stats.Commands[id].Histogram {
 			if calls += n; n > 0 {
@@ -126,10 +126,10 @@ func (a *Admin) latencyHistogram(c *command.Call) error {
 			}
 		}
 		if calls > 0 && wanted[s] && c.Keys.Config.LatencyTracking {
-			reply = append(reply, s.Name, fields{"calls", calls, "histogram_usec", buckets})
+			reply = append(reply, s.Name, Map{"calls", calls, "histogram_usec", buckets})
 		}
 	}
-	write(c.Out, reply)
+	Reply(c.Out, reply)
 	return nil
 }
 

@@ -88,7 +88,7 @@ func (a *Admin) memoryStats(c *command.Call) error {
 	for db := range c.Keys.Space.Databases() {
 		keys += int64(c.Keys.Size(db).Keys)
 	}
-	reply := fields{
+	reply := Map{
 		"peak.allocated", m.peak, "total.allocated", m.Used, "clients.normal", m.clients, "runtime.bytes", m.runtime,
 		"keys.count", keys, "keys.bytes-per-key", m.Used * min(keys, 1) / max(keys, 1), "dataset.bytes", m.Used,
 		"peak.percentage", 100 * ratio(m.Used, m.peak),
@@ -99,7 +99,7 @@ func (a *Admin) memoryStats(c *command.Call) error {
 	if m.resident > 0 {
 		reply = append(reply, "fragmentation", ratio(m.resident, m.Used+m.runtime), "fragmentation.bytes", m.resident-m.Used-m.runtime)
 	}
-	write(c.Out, reply)
+	Reply(c.Out, reply)
 	return nil
 }
 

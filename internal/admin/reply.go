@@ -6,18 +6,20 @@ import (
 	"github.com/sorreldb/sorrel/internal/resp"
 )
 
-// fields is a map in a reply: names and values, alternating.
-type fields []any
+// Map is a map in a reply: names and values, alternating.
+type Map []any
 
 // flagSet is a set of simple strings in a reply.
 type flagSet []string
 
-// write encodes a nested reply. It is too slow for data commands.
-func write(out *resp.Writer, value any) {
+// Reply encodes a nested reply. It is too slow for data commands.
+func Reply(out *resp.Writer, value any) {
 	var elements []any
 	switch v := value.(type) {
 	case string:
 		out.Text(v)
+	case nil:
+		out.Null()
 	case []byte:
 		out.Bulk(v)
 	case int:
@@ -33,7 +35,7 @@ func write(out *resp.Writer, value any) {
 		}
 	case flagSet:
 		statusSet(out, "", v)
-	case fields:
+	case Map:
 		out.Map(len(v) / 2)
 		elements = v
 	case []any:
@@ -43,6 +45,6 @@ func write(out *resp.Writer, value any) {
 		panic(fmt.Sprintf("admin: no reply for a %T", value))
 	}
 	for _, element := range elements {
-		write(out, element)
+		Reply(out, element)
 	}
 }

@@ -30,7 +30,7 @@ func (a *Admin) Report() *Report {
 			if s.long {
 				continue
 			}
-			for _, f := range s.fields(keys, &r.Stats) {
+			for _, f := range s.fields(Info{Keys: keys, Stats: &r.Stats, mode: a.engine.Mode()}) {
 				r.Fields[f.name] = f.text()
 			}
 		}

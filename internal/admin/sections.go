@@ -28,7 +28,7 @@ func (a *Admin) builtInSections() []section {
 		one("Commandstats", a.commandStatsInfo),
 		one("Errorstats", errorStatsInfo),
 		one("Latencystats", a.latencyStatsInfo),
-		one("Cluster", func(in *Info) { in.Set("cluster_enabled", false) }),
+		one("Cluster", func(in *Info) { in.Set("cluster_enabled", in.Keys.Space.Clustered()) }),
 		one("Keyspace", keyspaceInfo),
 	}
 }
@@ -38,7 +38,7 @@ func (a *Admin) serverInfo(in *Info) {
 	in.Set("redis_version", session.RedisVersion)
 	in.Set("server_name", "sorrel")
 	in.Set("sorrel_version", a.version)
-	in.Set("redis_mode", "standalone")
+	in.Set("redis_mode", in.mode)
 	in.Set("os", runtime.GOOS+" "+runtime.GOARCH)
 	in.Set("arch_bits", strconv.IntSize)
 	in.Set("go_version", runtime.Version())

@@ -36,7 +36,7 @@ func (a *Admin) slowlogGet(c *command.Call) (err error) {
 	entries := a.engine.SlowLog.Newest(int(count))
 	c.Out.Array(len(entries))
 	for _, e := range entries {
-		write(c.Out, []any{e.ID, e.At.Unix(), e.Took.Microseconds(), e.Words, e.Addr, e.Name})
+		Reply(c.Out, []any{e.ID, e.At.Unix(), e.Took.Microseconds(), e.Words, e.Addr, e.Name})
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func block(sequence []argument) argument {
 
 func describeArguments(arguments []argument) (all []any) {
 	for _, a := range arguments {
-		docs := fields{"name", a.name, "type", a.kind}
+		docs := Map{"name", a.name, "type", a.kind}
 		if a.children == nil {
 			docs = append(docs, "display_text", a.name)
 		}

@@ -1,4 +1,5 @@
-// Package cli is "sorrel cli", a client with the flags and output of redis-cli.
+// Package cli is "sorrel cli", a client with the flags and output of redis-cli,
+// and "sorrel cluster", which creates and rebalances a cluster.
 //
 // One [client] serves every mode. It has at most one connection, and remembers
 // what that connection was told (database, credentials, protocol), so that a new
@@ -46,9 +47,11 @@ type client struct {
 
 // Run does what the arguments ask, or as much as it can before ctx ends, and
 // returns the exit status.
-func Run(ctx context.Context, p Process) int {
+func Run(ctx context.Context, p Process) int { return runClient(ctx, p, (*client).run) }
+
+func runClient(ctx context.Context, p Process, run func(*client, context.Context) error) int {
 	c := &client{process: p, out: newScreen(p.Stdout), log: newScreen(p.Stderr)}
-	err := c.run(ctx)
+	err := run(c, ctx)
 	c.disconnect()
 	if flushErr := c.out.flush(); err == nil {
 		err = flushErr
@@ -71,12 +74,9 @@ func (c *client) run(ctx context.Context) (err error) {
 	case c.showVersion:
 		c.out.printf("sorrel cli %s\n", server.Version)
 		return nil
-	case c.askPassword:
-		if c.password, err = c.readPassword(); err != nil {
-			return err
-		}
-	case c.passwordInArgs && !c.noAuthWarning:
-		c.warn("Warning: Using a password with '-a' or '-u' option on the command line interface may not be safe.")
+	}
+	if err := c.settlePassword(); err != nil {
+		return err
 	}
 	switch {
 	case c.mode != nil:
@@ -91,6 +91,16 @@ func (c *client) run(ctx context.Context) (err error) {
 		return c.interact(ctx)
 	}
 	return c.runLines(ctx)
+}
+
+func (c *client) settlePassword() (err error) {
+	switch {
+	case c.askPassword:
+		c.password, err = c.readPassword()
+	case c.passwordInArgs && !c.noAuthWarning:
+		c.warn("Warning: Using a password with '-a' or '-u' option on the command line interface may not be safe.")
+	}
+	return err
 }
 
 func (c *client) commands() *command.Table {

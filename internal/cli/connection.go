@@ -128,25 +128,30 @@ type connection struct {
 	unsent []byte
 }
 
-// connect makes sure of a connection. A refused greeting is a failure, lest a
+// connect makes sure of a connection.
+func (c *client) connect(ctx context.Context) (err error) {
+	if c.conn == nil {
+		c.conn, err = c.open(ctx)
+	}
+	return err
+}
+
+// open returns a new connection. A refused greeting is a failure, lest a
 // command run as the wrong user or in the wrong database.
-func (c *client) connect(ctx context.Context) error {
-	if c.conn != nil {
-		return nil
-	}
-	conn, err := c.dial(ctx)
+func (e *endpoint) open(ctx context.Context) (*connection, error) {
+	raw, err := e.dial(ctx)
 	if err != nil {
-		return fmt.Errorf("could not connect to %s: %w", c.address(), err)
+		return nil, fmt.Errorf("could not connect to %s: %w", e.address(), err)
 	}
-	c.conn = &connection{Conn: conn, in: replyReader{bufio.NewReaderSize(conn, connectionBuffer)}}
-	defer c.conn.endWith(ctx)()
-	for _, args := range c.greeting() {
-		if _, err := c.conn.ask(args...); err != nil {
-			c.disconnect()
-			return err
+	conn := &connection{Conn: raw, in: replyReader{bufio.NewReaderSize(raw, connectionBuffer)}}
+	defer conn.endWith(ctx)()
+	for _, args := range e.greeting() {
+		if _, err := conn.ask(args...); err != nil {
+			conn.Close()
+			return nil, err
 		}
 	}
-	return nil
+	return conn, nil
 }
 
 func (c *client) disconnect() {

@@ -112,7 +112,11 @@ func (o *options) flags() []flag {
 func writeUsage(out *screen) {
 	out.printf("Usage: sorrel cli [flag ...] [command [argument ...]]\n\n")
 	out.printf("Without a command, it prompts for commands or reads them from standard input.\n\n")
-	for _, f := range new(options).flags() {
+	writeFlags(out, new(options).flags())
+}
+
+func writeFlags(out *screen, flags []flag) {
+	for _, f := range flags {
 		out.printf("  %s\n      %s\n", strings.TrimSpace(strings.ReplaceAll(f.names, " ", ", ")+" "+f.value), f.doc)
 	}
 }
@@ -129,28 +133,36 @@ func parseOptions(args []string, getenv func(string) string, terminal bool) (opt
 	if slices.Equal(args, []string{"-h"}) {
 		args = []string{"--help"}
 	}
-	flags := o.flags()
-	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-		name, value := args[0], ""
-		at := slices.IndexFunc(flags, func(f flag) bool { return slices.Contains(strings.Fields(f.names), name) })
-		if at < 0 {
-			name, _, _ = strings.Cut(name, "=") // the rest may be a password
-			return o, fmt.Errorf("unknown flag %.64q; see sorrel cli --help", name)
-		}
-		if flags[at].value != "" {
-			if args = args[1:]; len(args) == 0 {
-				return o, fmt.Errorf("%s needs a value: %s", name, flags[at].value)
-			}
-			value = args[0]
-		}
-		if err := flags[at].set(value); err != nil {
-			return o, fmt.Errorf("%s: %w", name, err)
-		}
+	args, err := setFlags(o.flags(), args, "sorrel cli")
+	if err != nil {
+		return o, err
 	}
 	if o.command = args; o.format == formatJSON || o.format == formatQuotedJSON {
 		o.protocol = cmp.Or(o.protocol, 3)
 	}
 	return o, o.check()
+}
+
+// setFlags returns the arguments from the first that is no flag.
+func setFlags(flags []flag, args []string, program string) ([]string, error) {
+	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+		name, value := args[0], ""
+		at := slices.IndexFunc(flags, func(f flag) bool { return slices.Contains(strings.Fields(f.names), name) })
+		if at < 0 {
+			name, _, _ = strings.Cut(name, "=") // the rest may be a password
+			return nil, fmt.Errorf("unknown flag %.64q; see %s --help", name, program)
+		}
+		if flags[at].value != "" {
+			if args = args[1:]; len(args) == 0 {
+				return nil, fmt.Errorf("%s needs a value: %s", name, flags[at].value)
+			}
+			value = args[0]
+		}
+		if err := flags[at].set(value); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return args, nil
 }
 
 func (o *options) check() error {

@@ -11,6 +11,7 @@ import (
 const usageHead = `Usage: sorrel [redis.conf] [--setting value ...]
        sorrel check [--salvage NEWDIR] DIR
        sorrel cli [flag ...] [command ...]
+       sorrel cluster create | rebalance [flag ...]
        sorrel --help | --version
 
 Each setting is a flag, or a line of the file without the dashes. Flags override

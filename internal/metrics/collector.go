@@ -55,7 +55,19 @@ master_repl_offset
 master_link_status master_link_up
 used_cpu_sys cpu_sys_seconds_total
 used_cpu_user cpu_user_seconds_total
-cluster_enabled`
+cluster_enabled
+raft_has_leader
+raft_is_leader
+raft_is_voter
+raft_members
+raft_voters
+raft_applied_index
+lease_held
+shard_epoch
+shard_up
+shard_replicas
+shard_in_sync_replicas
+shard_running_alone`
 
 // collector makes the metrics of one scrape from one Report.
 type collector struct {

@@ -23,15 +23,16 @@ import (
 )
 
 // Commands returns the command table for reading: its handlers have no server.
-func Commands() *command.Table { return (&Server{Admin: admin.New(Version)}).commands() }
+func Commands() *command.Table { return (&Server{Admin: admin.New(Version)}).commands(true) }
 
-func (s *Server) commands() *command.Table {
+func (s *Server) commands(grouped bool) *command.Table {
 	return command.NewTable(
 		session.Commands(),
 		s.Admin.Commands(),
 		s.Scripts.Commands(),
 		s.Keeper.Commands(),
 		s.Node.Commands(),
+		s.clusterCommands(grouped),
 		bitmaps.Commands(),
 		dumps.Commands(),
 		s.targets.Commands(),

@@ -64,6 +64,7 @@ type Server struct {
 	// Cluster is nil unless the server is part of a cluster or a group.
 	Cluster *cluster.Agent
 
+	front       clusterFront
 	transport   *transport.Transport
 	addrs       []net.Addr
 	targets     dumps.Targets
@@ -99,16 +100,18 @@ func Start(o Options) (*Server, error) {
 	} else if o.Supervision != nil {
 		s.Node.Supervise(*o.Supervision)
 	}
-	s.Engine = session.NewEngine(space, s.commands(), log)
+	s.Engine = session.NewEngine(space, s.commands(o.Config.Group.Name != ""), log)
 	s.describeScripts()
 	s.describePushes()
 	s.prepareMigrate()
 	s.Admin.Start(s.Engine, tcpPort(listeners))
 	guardErr := s.guard(o.Config)
-	secure, err := s.listenTLS(o.Config)
+	secure, err := s.listenTLS(o.Config, o.Config.TLS.Port)
 	listeners = append(listeners, secure...)
 	if err = errors.Join(guardErr, err); err == nil && s.Cluster != nil {
-		err = s.prepareCluster(o.Config)
+		if listeners, err = s.showCluster(o.Config, listeners); err == nil {
+			err = s.prepareCluster(o.Config)
+		}
 	}
 	if err != nil {
 		closeAll(listeners)

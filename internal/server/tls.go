@@ -20,17 +20,17 @@ type tlsListener struct {
 	current func() *tls.Config
 }
 
-// listenTLS listens on tls-port, if there is one. It returns with an error the
+// listenTLS listens on a port, unless it is 0. It returns with an error the
 // listeners that it did open.
-func (s *Server) listenTLS(cfg *config.Config) ([]net.Listener, error) {
-	if cfg.TLS.Port == 0 {
+func (s *Server) listenTLS(cfg *config.Config, port int) ([]net.Listener, error) {
+	if port == 0 {
 		return nil, nil
 	}
 	current, err := s.followTLS(cfg, loadTLS)
 	if err != nil {
 		return nil, err
 	}
-	listeners, err := listenAt(cfg, cfg.TLS.Port)
+	listeners, err := listenAt(cfg, port)
 	for i, l := range listeners {
 		listeners[i] = tlsListener{l, current}
 	}

@@ -38,9 +38,10 @@ type batch struct {
 	hashes    []uint64 // beside args; set for the keys
 	keys      []uint64 // the same hashes, without gaps
 	positions []int
-	logged    bool // its commands have their own names, whatever clients call them
-	members   bool // some request has a Member to prefetch
-	huge      bool // its input should not be kept alive
+	only      *command.Table // if its client has fewer commands than others
+	logged    bool           // its commands have their own names, whatever clients call them
+	members   bool           // some request has a Member to prefetch
+	huge      bool           // its input should not be kept alive
 }
 
 // parse reads up to limit requests, and returns how many bytes they took. After
@@ -54,6 +55,8 @@ func (b *batch) parse(w *Worker, parser *resp.Parser, input []byte, limit int) (
 	commands, keys, hashes := w.engine.Table, w.keys, b.hashes
 	if b.logged {
 		commands = commands.Original
+	} else if b.only != nil {
+		commands = b.only
 	}
 	sharded, announced := !w.keys.Exclusive(), 0
 	for i := range b.requests {

@@ -124,13 +124,14 @@ func (s *Session) describeServer() {
 	out.Int(s.protocol())
 	out.Text("id")
 	out.Int64(s.id)
-	for _, text := range []string{"mode", s.Engine().mode(), "role", s.Engine().role(), "modules"} {
+	for _, text := range []string{"mode", s.ServerMode(), "role", s.Engine().role(), "modules"} {
 		out.Text(text)
 	}
 	out.Array(0)
 }
 
-func (e *Engine) mode() string {
+// Mode returns what INFO and HELLO call this kind of server.
+func (e *Engine) Mode() string {
 	if e.Space.Clustered() {
 		return "cluster"
 	}

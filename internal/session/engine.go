@@ -59,6 +59,7 @@ type Engine struct {
 	routing  routing
 	lease    atomic.Pointer[lease]
 	barrier  barrier
+	sentinel sentinelPort
 	quorum   atomic.Pointer[Quorum]
 	progress progress
 

@@ -71,7 +71,7 @@ func (s *Session) greet() {
 // parse reads a batch. A stranger's has one small request, since that may log it in.
 func (s *Session) parse(input []byte) (int, error) {
 	w, b := s.worker, &s.worker.batch
-	if !s.mustLogIn() {
+	if b.only = s.only; !s.mustLogIn() {
 		return b.parse(w, &s.parser, input, batchRequests)
 	}
 	if err := resp.CheckBeforeLogin(input); err != nil {

@@ -125,11 +125,11 @@ func (e *Engine) ReleaseBlocked(keys *keyspace.Worker, err error) {
 	}
 }
 
-// CloseClients closes every connection but those of replication, and drops the
+// CloseClients closes every connection but those of replication and sentinel-port, and drops the
 // replies that they have yet to be sent. The gate must be closed.
 func (e *Engine) CloseClients(*keyspace.Worker) {
 	for s := range e.Sessions() {
-		if s.feed == nil && !s.fromPrimary {
+		if s.feed == nil && !s.fromPrimary && !s.AtSentinelPort() {
 			s.Kill()
 		}
 	}

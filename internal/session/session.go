@@ -59,6 +59,7 @@ type Session struct {
 	worker *Worker
 	link   Link
 	id     int64
+	only   *command.Table // its commands, at sentinel-port
 
 	state  state
 	mode   mode
@@ -129,6 +130,7 @@ func (w *Worker) Open(link Link) (*Session, error) {
 	s := &Session{worker: w, link: link, id: w.engine.lastID.Add(1), openedAt: w.uptime}
 	s.activeAt.Store(int64(w.uptime))
 	s.inbox = w.engine.Hub.NewInbox(link.Wake)
+	s.only = w.engine.sentinel.tableAt(link.Local)
 	s.greet()
 	w.sessions[s.id] = s
 	w.stats.Connections++
@@ -193,6 +195,9 @@ func (s *Session) Over() bool { return s.killed.Load() || s.state == closing && 
 
 // Nearby reports whether the client is on this machine.
 func (s *Session) Nearby() bool { return s.link.Nearby }
+
+// Secure reports whether the client came by TLS.
+func (s *Session) Secure() bool { return s.link.TLS }
 
 // Blocked reports whether the client is waiting for a key.
 func (s *Session) Blocked() bool { return s.state == blocked }
