@@ -10,8 +10,10 @@
 //   - Ranges compare bytes as signed, so 0x80 to 0xff sort first.
 //   - The empty string matches only "" and "*", not "**".
 //
-// All but the star match exactly one byte, so a failed match only ever needs to
-// go back to the latest star. Time is at most len(pattern) × len(s).
+// Stars divide a pattern into pieces, whose elements match one byte each. So the
+// first and last pieces each have one possible place, and any other is best put
+// at the earliest place that it fits. Time is linear, except in finding a piece
+// between stars that is not plain text: len(piece) × len(s) / 64 at worst.
 package glob
 
 import "bytes"
@@ -26,40 +28,41 @@ func match(pattern, s []byte, fold bool) bool {
 	if len(s) == 0 {
 		return len(pattern) == 0 || string(pattern) == "*"
 	}
-	p, i := 0, 0
-	retryP, retryI := -1, 0 // just after the latest star, and where its run ends
-	for i < len(s) {
-		if p < len(pattern) {
-			if pattern[p] == '*' {
-				if p++; p == len(pattern) {
-					return true
-				}
-				retryP, retryI = p, i
-				continue
-			}
-			if pattern[p] == s[i] && !isSpecial(s[i]) {
-				p, i = p+1, i+1
-				continue
-			}
-			if width, ok := matchByte(pattern[p:], s[i], fold); ok {
-				p, i = p+width, i+1
-				continue
-			}
-		}
-		if retryP < 0 {
+	pattern, s, ok := matchStart(pattern, s, fold)
+	if !ok || len(pattern) == 0 {
+		return ok && len(s) == 0
+	}
+	for {
+		p := firstPiece(pattern[1:], fold)
+		if pattern = pattern[1+len(p.text):]; p.elements > len(s) {
 			return false
 		}
-		retryI++
-		if next := pattern[retryP]; !fold && !isSpecial(next) {
-			skip := bytes.IndexByte(s[retryI:], next)
-			if skip < 0 {
-				return false
-			}
-			retryI += skip
+		if len(pattern) == 0 {
+			return p.starts(s[len(s)-p.elements:])
 		}
-		p, i = retryP, retryI
+		at := p.index(s)
+		if at < 0 {
+			return false
+		}
+		s = s[at+p.elements:]
 	}
-	return len(bytes.TrimLeft(pattern[p:], "*")) == 0
+}
+
+// matchStart matches the pattern up to its first star, and returns the rest of both.
+func matchStart(pattern, s []byte, fold bool) (patternRest, rest []byte, ok bool) {
+	for ; len(pattern) > 0 && pattern[0] != '*'; s = s[1:] {
+		if len(s) == 0 {
+			return nil, nil, false
+		}
+		width := 1
+		if pattern[0] != s[0] || isSpecial(s[0]) {
+			if width, ok = matchByte(pattern, s[0], fold); !ok {
+				return nil, nil, false
+			}
+		}
+		pattern = pattern[width:]
+	}
+	return pattern, s, true
 }
 
 func isSpecial(c byte) bool { return c == '*' || c == '?' || c == '[' || c == '\\' }

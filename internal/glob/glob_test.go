@@ -101,6 +101,27 @@ func reference(pattern, s []byte, fold bool) bool {
 	return reached[len(s)]
 }
 
+func TestLongPiecesAreFoundAtTheirFirstPlace(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		s := bytes.Repeat([]byte("a"), 1+r.IntN(700))
+		for range r.IntN(12) {
+			s[r.IntN(len(s))] = "bB"[r.IntN(2)]
+		}
+		pattern := []byte("*")
+		for at := r.IntN(len(s)); at < len(s); at++ {
+			pattern = append(pattern, []string{"?", "[ab]", string(s[at]), `\` + string(s[at])}[r.IntN(4)]...)
+			if r.IntN(150) == 0 {
+				pattern, at = append(pattern, '*'), at+r.IntN(3)
+			}
+		}
+		pattern = append(pattern, '*')
+		if Match(pattern, s) != reference(pattern, s, false) || MatchFold(pattern, s) != reference(pattern, s, true) {
+			t.Fatalf("%q against %q differs from the reference", pattern, s)
+		}
+	}
+}
+
 func FuzzMatch(f *testing.F) {
 	f.Add([]byte(`a*[^b-d]?\**`), []byte("aaxy*z"))
 	f.Add([]byte("*ab*"), bytes.Repeat([]byte("aAb"), 3))
