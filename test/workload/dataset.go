@@ -45,6 +45,9 @@ var readers = map[string]reader{
 	"set":    {[]string{"SMEMBERS", theKey}, 1, true},
 	"zset":   {[]string{"ZRANGE", theKey, "0", "-1", "WITHSCORES"}, 2, false},
 	"stream": {[]string{"XINFO", "STREAM", theKey, "FULL", "COUNT", "0"}, 1, false},
+	// A filter cannot be read back, so its dump stands for it.
+	"MBbloom--": {[]string{"DUMP", theKey}, 1, false},
+	"MBbloomCF": {[]string{"DUMP", theKey}, 1, false},
 }
 
 // Dump reads every database of a server that nobody is writing to. It leaves database 0 selected.
