@@ -1,0 +1,105 @@
+package limits
+
+import (
+	"fmt"
+
+	"github.com/sorreldb/sorrel/internal/resptest"
+)
+
+func wire(args ...string) string { return string(resptest.AppendCommand(nil, args...)) }
+
+// flood sends request until the server closes the connection, or has taken most bytes.
+func (c client) flood(request string, most int) {
+	for sent, bytes := 0, []byte(request); sent < most; sent += len(bytes) {
+		if _, err := c.Client.Write(bytes); err != nil {
+			return
+		}
+	}
+}
+
+func protocolTrials() []trial {
+	return []trial{
+		{name: "declared lengths", run: func(c client) {
+			c.refuseBytes("invalid bulk length", fmt.Sprintf("*1\r\n$%d\r\n", 512*mb+1))
+			c.refuseBytes("invalid multibulk length", "*2147483648\r\n")
+			for range 20 {
+				other := c.another()
+				other.SendRaw(fmt.Sprintf("PING\r\n*2147483647\r\n$%d\r\n%s", 512*mb, repeat("v", 100*kb)))
+				other.ExpectNext("+PONG\r\n")
+			}
+		}},
+		{name: "lines", run: func(c client) {
+			c.SendRaw("EXISTS" + repeat(" k", 32*kb-10) + "\r\n")
+			c.ExpectNext(":0\r\n")
+			c.refuseBytes("too big inline request", repeat("k", 64*kb+1))
+			c.refuseBytes("too big mbulk count", "*"+repeat("1", 64*kb+1))
+			c.refuseBytes("too big bulk count", "*1\r\n$"+repeat("1", 64*kb+1))
+		}},
+		{name: "before login", run: func(c client) {
+			c.want("OK", "CONFIG", "SET", "requirepass", password)
+			stranger := c.another()
+			stranger.refuse("NOAUTH", series("DEL", 9, repeat("k", 16*kb))...)
+			c.refuseBytes("unauthenticated multibulk length", "*11\r\n")
+			c.refuseBytes("unauthenticated bulk length", fmt.Sprintf("*1\r\n$%d\r\n", 16*kb+1))
+			stranger.flood(repeat("GET k\r\n", 10_000), 200*mb)
+			c.awaitCount("connected_clients")
+		}},
+		{name: "clients", flags: "--maxclients 50", run: func(c client) {
+			var last client
+			for range 48 {
+				last = c.another()
+				last.want("PONG", "PING")
+			}
+			c.another().want("PONG", "PING")
+			c.refuseBytes("max number of clients", "")
+			c.want("OK", "CONFIG", "SET", "maxclients", "51")
+		}},
+		{name: "counts of random members", run: func(c client) {
+			c.want(":1", "SADD", "s", "m")
+			c.want(":1", "HSET", "h", "f", "v")
+			c.want(":1", "ZADD", "z", "1", "m")
+			for command, key := range map[string]string{"SRANDMEMBER": "s", "HRANDFIELD": "h", "ZRANDMEMBER": "z"} {
+				c.refuse("count is too large", command, key, "-1000000000")
+				c.want("*100000", command, key, "-100000")
+				c.want("*1\r", command, key, "4000000000000000000")
+			}
+		}},
+		{name: "longest argument", large: true, run: func(c client) {
+			c.want("OK", "SET", "k", repeat("v", 512*mb))
+			c.refuse("maximum allowed size", "APPEND", "k", "v")
+			c.want("$536870912", "GET", "k")
+		}},
+		{name: "longest key", large: true, run: func(c client) {
+			c.want("OK", "SET", repeat("k", 512*mb), "v")
+			c.want("*0", "KEYS", "*kx*k")
+		}},
+		{name: "most arguments", large: true, run: func(c client) {
+			const n = 100_000_000
+			c.SendRaw(fmt.Sprintf("*%d\r\n$6\r\nEXISTS\r\n", n+1))
+			c.flood(repeat("$0\r\n\r\n", n/100), 6*n)
+			c.ExpectNext(":0\r\n")
+		}},
+		{name: "unrun input", large: true, run: func(c client) {
+			blocked := c.another()
+			blocked.Send("BLPOP", "never", "0")
+			blocked.flood(repeat(wire("PING"), 100_000), gb+64*mb)
+			c.awaitCount("client_query_buffer_limit_disconnections")
+		}},
+		{name: "queued transaction", large: true, run: func(c client) {
+			queuing := c.another()
+			queuing.flood("CLIENT REPLY OFF\r\nMULTI\r\n", 1)
+			queuing.flood(repeat(wire("PING"), 100_000), gb+64*mb)
+			c.awaitCount("client_query_buffer_limit_disconnections")
+		}},
+		{name: "unsent replies", large: true, run: func(c client) {
+			c.want("OK", "SET", "k", repeat("v", 50_000))
+			c.another().flood(repeat(wire("GET", "k"), 25_000), 1)
+			c.awaitCount("client_output_buffer_limit_disconnections")
+		}},
+		{name: "one command's reply", large: true, run: func(c client) {
+			c.want("OK", "SET", "k", repeat("v", 60_000))
+			c.another().flood(wire(series("MGET", 1_000_000, "k")...), 1)
+			c.awaitCount("client_output_buffer_limit_disconnections")
+		}},
+	}
+}
