@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/sorreldb/sorrel/internal/num"
 	"github.com/sorreldb/sorrel/internal/words"
@@ -30,7 +31,7 @@ type Parser struct {
 	MaxBulk int64
 	// How far an unfinished request has been checked, so that one that arrives
 	// in many pieces is not read from its start each time.
-	checked, argsLeft int
+	checked, argsSeen, argsLeft int
 }
 
 // Request describes what Next read.
@@ -60,6 +61,7 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, Request, error) {
 		return args, Request{}, err
 	}
 	count, at, _ := lengthLine(input, 0)
+	args = slices.Grow(args, int(max(count, 0))) // they have all arrived
 	for range count {
 		size, start, _ := lengthLine(input, at)
 		args, at = append(args, input[start:start+int(size)]), start+int(size)+2
@@ -156,15 +158,18 @@ func (p *Parser) check(input []byte) (bool, error) {
 		case int64(len(input)-start-2) < size:
 			return false, nil
 		}
-		p.checked = start + int(size) + 2
+		p.checked, p.argsSeen = start+int(size)+2, p.argsSeen+1
 	}
-	p.checked = 0
+	p.Forget()
 	return true, nil
 }
 
 // Forget drops what is known of an unfinished request, so that the next input
 // may start anywhere.
-func (p *Parser) Forget() { p.checked = 0 }
+func (p *Parser) Forget() { p.checked, p.argsSeen = 0, 0 }
+
+// Unfinished returns how many arguments of an unfinished request have arrived.
+func (p *Parser) Unfinished() int { return p.argsSeen }
 
 func tooLong(line []byte, problem ProtocolError) error {
 	if len(line) > MaxLineLength {

@@ -108,6 +108,7 @@ func (b *batch) split(parser *resp.Parser, input []byte, limit int) (int, error)
 
 func (b *batch) findKeys(keys *keyspace.Worker, r *request) {
 	b.positions = r.Spec.AppendKeys(r.Args, b.positions[:0])
+	b.keys = slices.Grow(b.keys, len(b.positions))
 	for _, at := range b.positions {
 		hash := keys.Hash(r.Args[at])
 		r.Hashes[at], b.keys = hash, append(b.keys, hash)

@@ -15,6 +15,10 @@ const errOutOfMemory command.Error = "OOM command not allowed when used memory >
 // collector can double what they take.
 const clientsShare = 4
 
+// A batch takes about these many bytes for a request and for an argument. For
+// short ones that is ten times the input, so it is charged before it is taken.
+const parsedRequest, parsedArg = 128, 48
+
 // scriptNeeds returns the flags that a whole script is admitted by. One that
 // declares nothing is asked about at its first write instead.
 func scriptNeeds(r *script.Run) (flags command.Flags) {
@@ -47,7 +51,9 @@ func (s *Session) replyLimit() int {
 
 // charge counts the session's buffers in the total, and reports whether they grew.
 func (s *Session) charge() (grew bool) {
-	size := int64((len(s.input) + len(s.transaction.queue) + s.out.Len()) &^ (bufferStep - 1))
+	t := &s.transaction
+	toParse := t.length*parsedRequest + (t.args+s.parser.Unfinished())*parsedArg
+	size := int64((len(s.input) + len(t.queue) + toParse + s.out.Len()) &^ (bufferStep - 1))
 	if size == s.charged.Load() || s.killed.Load() {
 		return false
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/command"
@@ -16,6 +17,7 @@ const keptQueue = 4 << 10
 type transaction struct {
 	queue   []byte // in RESP
 	length  int
+	args    int           // of all its commands
 	flags   command.Flags // of all its commands
 	spoiled bool
 }
@@ -44,7 +46,7 @@ func (s *Session) queues(r *request) bool {
 
 func (s *Session) enqueue(c *command.Call) {
 	t := &s.transaction
-	t.length, t.flags = t.length+1, t.flags|c.Spec.Flags
+	t.length, t.args, t.flags = t.length+1, t.args+len(c.Args), t.flags|c.Spec.Flags
 	if c.Encoded != nil {
 		t.queue = append(t.queue, c.Encoded...)
 	} else {
@@ -132,6 +134,7 @@ func exec(c *command.Call) error {
 		return command.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
 	defer b.release()
+	b.requests, b.args = slices.Grow(b.requests[:0], t.length), slices.Grow(b.args[:0], t.args)
 	if _, err := b.parse(w, &resp.Parser{MaxBulk: math.MaxInt64}, t.queue, math.MaxInt); err != nil {
 		return err
 	}

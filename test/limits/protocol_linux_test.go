@@ -17,6 +17,35 @@ func (c client) flood(request string, most int) {
 	}
 }
 
+// shortRequests tries those that take far more memory to run than to hold.
+func shortRequests(clientsLimit int) func(client) {
+	const thousand = 1000
+	arguments := func(c client, thousands int) {
+		c.flood(fmt.Sprintf("*%d\r\n$6\r\nEXISTS\r\n", thousands*thousand+1), 1)
+		c.flood(repeat("$0\r\n\r\n", thousand), 6*thousands*thousand)
+	}
+	transaction := func(c client, thousands int) {
+		c.flood("CLIENT REPLY OFF\r\nMULTI\r\n", 1)
+		request := repeat(wire("INCR", "n"), thousand)
+		c.flood(request, thousands*len(request))
+		c.flood("EXEC\r\nCLIENT REPLY ON\r\n", 1)
+	}
+	return func(c client) {
+		arguments(c, clientsLimit/60/thousand)
+		c.ExpectNext(":0\r\n")
+		arguments(c.another(), clientsLimit/10/thousand)
+		c.awaitCount("evicted_clients")
+		c.want("OK", "CONFIG", "RESETSTAT")
+
+		fitting := clientsLimit / 270 / thousand
+		transaction(c, fitting)
+		c.ExpectNext("+OK\r\n")
+		transaction(c.another(), clientsLimit/30/thousand)
+		c.awaitCount("evicted_clients")
+		c.want(fmt.Sprintf("\n%d\r", fitting*thousand), "GET", "n")
+	}
+}
+
 func protocolTrials() []trial {
 	return []trial{
 		{name: "declared lengths", run: func(c client) {
@@ -73,12 +102,8 @@ func protocolTrials() []trial {
 			c.want("OK", "SET", repeat("k", 512*mb), "v")
 			c.want("*0", "KEYS", "*kx*k")
 		}},
-		{name: "most arguments", large: true, run: func(c client) {
-			const n = 100_000_000
-			c.SendRaw(fmt.Sprintf("*%d\r\n$6\r\nEXISTS\r\n", n+1))
-			c.flood(repeat("$0\r\n\r\n", n/100), 6*n)
-			c.ExpectNext(":0\r\n")
-		}},
+		{name: "many short requests", flags: "--maxmemory-clients 16mb", run: shortRequests(16 * mb)},
+		{name: "most short requests", large: true, flags: "--maxmemory-clients 1gb", run: shortRequests(gb)},
 		{name: "unrun input", large: true, run: func(c client) {
 			blocked := c.another()
 			blocked.Send("BLPOP", "never", "0")
@@ -88,7 +113,7 @@ func protocolTrials() []trial {
 		{name: "queued transaction", large: true, run: func(c client) {
 			queuing := c.another()
 			queuing.flood("CLIENT REPLY OFF\r\nMULTI\r\n", 1)
-			queuing.flood(repeat(wire("PING"), 100_000), gb+64*mb)
+			queuing.flood(repeat(wire("ECHO", repeat("v", kb)), 1000), gb+64*mb)
 			c.awaitCount("client_query_buffer_limit_disconnections")
 		}},
 		{name: "unsent replies", large: true, run: func(c client) {
