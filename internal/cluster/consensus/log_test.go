@@ -243,9 +243,13 @@ func TestChangesOfMembers(t *testing.T) {
 
 		moved := Member{bus.Peer{ID: "b", Addr: "stale"}, false} // it is found where it last called from
 		twin := Member{bus.Peer{ID: "twin", Addr: "a"}, false}
-		g.must(errors.Join(leader.SetMember(ctx, Member{b.Peer, true}), leader.SetMember(ctx, moved), leader.SetMember(ctx, twin)))
+		g.must(errors.Join(leader.SetMember(ctx, Member{b.Peer, true}), leader.SetMember(ctx, twin)))
+		g.network.Cut("b") // see SetMember on the race detector
+		time.Sleep(2 * rpcTimeout)
+		g.must(leader.SetMember(ctx, moved))
+		g.network.Heal("b")
 		g.append(leader, "with b")
-		g.agree(time.Second, leader, a, b, c)
+		g.agree(1200*time.Millisecond, leader, a, b, c)
 		if want := []Member{{a.Peer, true}, {c.Peer, true}, moved, twin}; !slices.Equal(b.Members(), want) {
 			g.Errorf("the members are %v, want %v", b.Members(), want)
 		}

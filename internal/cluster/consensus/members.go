@@ -53,6 +53,9 @@ func findMember(r *raft.Raft, id raft.ServerID) (Member, bool) {
 
 // SetMember adds, promotes, demotes or readdresses a member, at the leader. A
 // voter counts towards the majority at once, so promote only one that is Current.
+//
+// Readdressing a member that is being replicated to can trip the race detector: the
+// library reads the member's ID unlocked while it stores the same ID again.
 func (l *Log) SetMember(ctx context.Context, m Member) error {
 	id, add := raft.ServerID(m.ID), l.raft.AddNonvoter // which leaves a voter its vote
 	if m.Voter {
