@@ -152,10 +152,10 @@ func testOnlyTLS(t *testing.T, binary string) {
 
 func testRefusals(t *testing.T, binary string) {
 	for line, want := range map[string]string{
-		"testdata/stock.conf --logfile missing/log":  "logfile: open ",
-		"testdata/stock.conf --replica-read-only no": "has no writable replicas",
-		"--supervised upstart":                       "one of the following: no, systemd, auto",
-		"/dev/stdin --daemonize yes":                 "could not read /dev/stdin again",
+		"testdata/stock.conf --logfile missing/log": "logfile: open ",
+		"testdata/stock.conf --import-mode yes":     "has no import mode",
+		"--supervised upstart":                      "one of the following: no, systemd, auto",
+		"/dev/stdin --daemonize yes":                "could not read /dev/stdin again",
 	} {
 		_, _, flags := stockFlags(t)
 		output, err := exec.Command(binary, append(strings.Fields(line), flags...)...).CombinedOutput()

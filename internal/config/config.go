@@ -26,16 +26,17 @@ import (
 
 // Config is one state of all the settings. Once a Store has it, it is read-only.
 type Config struct {
-	Port           int      // 0 means no TCP
-	BindSourceAddr string   // of connections to other servers; "" lets the system choose
-	Bind           []string // a leading "-" marks an optional address; "*" and "::*" mean all
-	UnixSocket     string
-	UnixSocketPerm fs.FileMode // 0 leaves it to the umask
-	Dir            string
-	Databases      int
-	Threads        int // 0 means every core that the process may use
-	LogLevel       slog.Level
-	Service        Service
+	Port            int // 0 means no TCP
+	ShutdownTimeout time.Duration
+	BindSourceAddr  string   // of connections to other servers; "" lets the system choose
+	Bind            []string // a leading "-" marks an optional address; "*" and "::*" mean all
+	UnixSocket      string
+	UnixSocketPerm  fs.FileMode // 0 leaves it to the umask
+	Dir             string
+	Databases       int
+	Threads         int // 0 means every core that the process may use
+	LogLevel        slog.Level
+	Service         Service
 
 	MaxClients             int
 	Timeout                time.Duration // 0 never closes an idle client

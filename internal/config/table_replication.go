@@ -12,18 +12,21 @@ import (
 
 // Replication is the settings of a replica, and of a primary that has some.
 type Replication struct {
-	Primary             Address // the zero value on a primary
-	User, Password      string
-	AnnounceIP          string
-	AnnouncePort        int
-	Announced           bool
-	Priority            int
-	ServeStaleData      bool
-	AcceptEmptyPrimary  bool
-	BacklogSize         int64
-	PingPeriod, Timeout int // seconds
-	MinReplicas         int
-	MaxLag              time.Duration
+	Primary                   Address // the zero value on a primary
+	User, Password            string
+	AnnounceIP                string
+	AnnouncePort              int
+	Announced                 bool
+	Priority                  int
+	ServeStaleData            bool
+	AcceptEmptyPrimary        bool
+	ReadOnly, IgnoreMaxMemory bool
+	CheckReplicas             bool
+	BacklogTTL                time.Duration
+	BacklogSize               int64
+	PingPeriod, Timeout       int // seconds
+	MinReplicas               int
+	MaxLag                    time.Duration
 }
 
 // Address is where a server listens.
@@ -103,9 +106,24 @@ func replicationSettings() []*setting {
 		live("replica-serve-stale-data slave-serve-stale-data", yesNo, "yes", mutable,
 			func(c *Config) *bool { return &c.Replication.ServeStaleData },
 			"Answer reads while the link to the primary is down."),
+		live("replica-read-only slave-read-only", yesNo, "yes", mutable,
+			func(c *Config) *bool { return &c.Replication.ReadOnly },
+			"Refuse clients' writes on a replica. A cluster or a group always does."),
+		live("replica-ignore-maxmemory slave-ignore-maxmemory", yesNo, "yes", mutable,
+			func(c *Config) *bool { return &c.Replication.IgnoreMaxMemory },
+			"Leave eviction to the primary. A cluster or a group always does."),
+		live("repl-check-replicas", yesNo, "yes", mutable,
+			func(c *Config) *bool { return &c.Replication.CheckReplicas },
+			"Keep out replicas that would skip commands: Valkey, an older Redis, or one with fewer databases."),
+		live("repl-backlog-ttl", seconds, "3600", mutable,
+			func(c *Config) *time.Duration { return &c.Replication.BacklogTTL },
+			"Seconds for which a primary with no replica keeps its backlog; 0 means for ever."),
+		live("shutdown-timeout", seconds, "10", mutable,
+			func(c *Config) *time.Duration { return &c.ShutdownTimeout },
+			"Seconds for which a shutdown waits for replicas to catch up."),
 		live("replica-accept-empty-primary", yesNo, "no", mutable,
 			func(c *Config) *bool { return &c.Replication.AcceptEmptyPrimary },
-			"Let an empty primary with an unrelated history erase this replica's data."),
+			"Let a primary that started empty, with an unrelated history, erase this replica's data."),
 		live("repl-backlog-size", memory[int64](1), "16mb", mutable,
 			func(c *Config) *int64 { return &c.Replication.BacklogSize },
 			"Recent writes to keep, so that a replica can return without a full sync."),

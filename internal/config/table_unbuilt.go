@@ -15,8 +15,6 @@ func unbuiltSettings() []*setting {
 		unbuilt("tls-session-cache-timeout", anyInteger, "300", mutable, "way to set how long a TLS session lasts"),
 		unbuilt("hide-user-data-from-log", yesNo, "no", mutable, "way to keep keys and client names out of its log"),
 		unbuilt("import-mode", yesNo, "no", mutable, "import mode"),
-		unbuilt("replica-ignore-maxmemory slave-ignore-maxmemory", yesNo, "yes", mutable, "eviction on replicas"),
-		unbuilt("replica-read-only slave-read-only", yesNo, "yes", mutable, "writable replicas"),
 		unbuilt("cluster-announce-client-ipv4", anyText, "", mutable, "separate address for a cluster's clients"),
 		unbuilt("cluster-announce-client-ipv6", anyText, "", mutable, "separate address for a cluster's clients"),
 		unbuilt("cluster-announce-client-port", anyInteger, "0", mutable, "separate address for a cluster's clients"),

@@ -99,6 +99,11 @@ func (k *Keeper) lastsave(c *command.Call) error {
 // Describe gives INFO and DEBUG their parts about persistence.
 func (k *Keeper) Describe(a *admin.Admin) {
 	a.AddInfo("Persistence", k.info)
+	a.AddInfo("Server", func(in *admin.Info) {
+		if d := k.draining.Load(); d != nil {
+			in.Set("shutdown_in_milliseconds", max(time.Until(d.deadline), 0).Milliseconds())
+		}
+	})
 	a.OnResetStats(func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()

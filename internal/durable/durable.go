@@ -39,6 +39,9 @@ type Keeper struct {
 	// start load keys whose time has passed. Both are set before Start.
 	OnSynced    func()
 	KeepExpired bool
+	// AwaitReplicas, likewise, returns a function that reports whether a replica still
+	// lacks some of what has been written by now.
+	AwaitReplicas func() (behind func() bool)
 	// KeepsProgress, also set before Start, has snapshots carry the Progress.
 	KeepsProgress bool
 
@@ -56,7 +59,10 @@ type Keeper struct {
 	orders   chan func()
 	quit     chan struct{}
 	running  sync.WaitGroup
-	stopped  chan struct{}           // closed by a shutdown
+	stopped  chan struct{} // closed by a shutdown
+	origin   atomic.Pointer[string]
+	draining atomic.Pointer[drain] // changed behind the gate
+	drainers sync.WaitGroup
 	outdated atomic.Bool             // a restart would find the data from before an Import
 	journal  atomic.Pointer[journal] // nil while the log is off; set by the keeper
 
@@ -85,7 +91,8 @@ type history struct {
 // Start must come before any of its commands runs.
 func New(scripts *script.Engine, logger *slog.Logger, fs vfs.FS) *Keeper {
 	return &Keeper{
-		OnSynced: nothing, stream: effect.NewStream(nil, 0),
+		AwaitReplicas: func() func() bool { return func() bool { return false } },
+		OnSynced:      nothing, stream: effect.NewStream(nil, 0),
 		scripts: scripts, logger: logger, fs: fs, values: rdbvalue.NewLoader(),
 		nudged: make(chan struct{}, 1), orders: make(chan func()), quit: make(chan struct{}), stopped: make(chan struct{}),
 		dumps: history{took: -time.Second}, compactions: history{took: -time.Second},

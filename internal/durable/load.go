@@ -126,6 +126,8 @@ func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
 			if value, ok := num.ParseInt(rec.Value); ok {
 				l.restoreProgress(value)
 			}
+		case rec.Kind == rdb.Aux && string(rec.Name) == originNote:
+			l.SetOrigin(string(rec.Value))
 		case !rec.Kind.IsKey():
 		case !keepExpired && !l.keepExpired && rdbvalue.Deadline(rec.ExpireAt) < now:
 			l.expired++
@@ -293,7 +295,7 @@ func (l *load) attendant(ctx context.Context, serve func() error) func() {
 		}
 		l.replayer.StepAside()
 		due = time.Now().Add(stepAsideEvery)
-		if ctx.Err() != nil || l.hasStopped() {
+		if ctx.Err() != nil || l.Over() {
 			l.err = ErrStopped
 		}
 	}

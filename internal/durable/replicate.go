@@ -13,7 +13,10 @@ import (
 
 // What replication needs of the keeper.
 
-const progressNote = "sorrel-progress"
+const (
+	progressNote = "sorrel-progress"
+	originNote   = "sorrel-origin"
+)
 
 // snapshotFile is where a snapshot goes.
 type snapshotFile interface {
@@ -92,6 +95,17 @@ func (k *Keeper) Progress() int64 { return k.engine.ProgressBesideStream().Load(
 func (k *Keeper) restoreProgress(to int64) {
 	k.engine.ProgressBesideStream().Store(to - k.stream.Count())
 }
+
+// Origin returns what SetOrigin set, here or wherever the last snapshot loaded came from.
+func (k *Keeper) Origin() string {
+	if origin := k.origin.Load(); origin != nil {
+		return *origin
+	}
+	return ""
+}
+
+// SetOrigin names where the data began. Snapshots carry the name.
+func (k *Keeper) SetOrigin(origin string) { k.origin.Store(&origin) }
 
 // Export writes a snapshot into dst, after any that is running. At its instant, when
 // the tap has all the effects before it, begin is called behind the gate.

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/session"
 )
 
@@ -15,7 +17,12 @@ var ErrStopped = errors.New("stopped while loading")
 // scriptGrace is how long a signal waits for a script to end by itself.
 const scriptGrace = time.Second
 
-const errShuttingDown command.Error = "ERR the server is shutting down"
+const (
+	errShuttingDown command.Error = "ERR the server is shutting down"
+	errNotShutDown  command.Error = "ERR Errors trying to SHUTDOWN. Check logs."
+)
+
+var errAborted = errors.New("the shutdown was aborted")
 
 type shutdownOptions struct{ save, noSave, now, force, abort bool }
 
@@ -37,12 +44,42 @@ func (k *Keeper) shutdownCommand(c *command.Call) error {
 	switch {
 	case o.save && o.noSave, o.abort && o != shutdownOptions{abort: true}:
 		return command.ErrSyntax
-	case o.abort:
+	case o.abort && k.draining.Load() == nil:
 		return command.Error("ERR No shutdown in progress.")
-	case k.shutDown(c.Keys, o) != nil && !o.force:
-		return command.Error("ERR Errors trying to SHUTDOWN. Check logs.")
+	case o.abort:
+		k.logger.Warn("the shutdown was aborted")
+		_ = k.endDrain(errAborted) // it returns its argument
+		return c.ReplyOK()
 	}
-	session.Of(c).Kill()
+	s := session.Of(c)
+	s.EndRun() // a pause is looked for only when a run starts
+	d, err := k.beginShutdown(c.Keys, o)
+	if d == nil {
+		if err != nil && !o.force {
+			return errNotShutDown
+		}
+		s.Kill()
+		return nil
+	}
+	k.drainers.Go(func() {
+		<-d.over
+		s.Wake()
+	})
+	s.Await(c, cell.Never, func(out *resp.Writer, last bool) bool {
+		select {
+		case <-d.over:
+		default:
+			if !last {
+				return false
+			}
+		}
+		if k.Over() {
+			s.Kill()
+		} else {
+			out.Error(string(errNotShutDown))
+		}
+		return true
+	})
 	return nil
 }
 
@@ -53,32 +90,35 @@ func (k *Keeper) Shutdown(options ...string) (err error) {
 	for _, word := range options {
 		o.set(word)
 	}
-	if k.hasStopped() {
+	if k.Over() {
 		return nil
 	}
+	var d *drain
+	if k.interrupting(func(keys *keyspace.Worker) { d, err = k.beginShutdown(keys, o) }); d == nil {
+		return err
+	}
+	if <-d.over; o.force && !k.Over() { // aborted, or begun by somebody who would not force it
+		k.interrupting(func(keys *keyspace.Worker) { err = k.endDrain(k.shutDown(keys, o)) })
+		return err
+	}
+	return d.err
+}
+
+// interrupting calls f behind the gate, even if a script would never end.
+func (k *Keeper) interrupting(f func(*keyspace.Worker)) {
 	patience := time.AfterFunc(scriptGrace, k.engine.StopScripts)
 	k.engine.Exclusively(func(keys *keyspace.Worker) {
 		patience.Stop()
-		err = k.shutDown(keys, o)
+		f(keys)
 	})
-	return err
 }
 
 // Stopped is closed once a shutdown has made the data durable. The server then
 // refuses all commands, and should be closed.
 func (k *Keeper) Stopped() <-chan struct{} { return k.stopped }
 
-func (k *Keeper) hasStopped() bool {
-	select {
-	case <-k.stopped:
-		return true
-	default:
-		return false
-	}
-}
-
 func (k *Keeper) shutDown(keys *keyspace.Worker, o shutdownOptions) (err error) {
-	if k.hasStopped() {
+	if k.Over() {
 		return nil
 	}
 	k.logger.Info("shutting down")
@@ -96,12 +136,7 @@ func (k *Keeper) shutDown(keys *keyspace.Worker, o shutdownOptions) (err error) 
 		}
 	}
 	keys.Space.HoldExpiry(true) // replicas must not get ahead of what was saved
-	k.engine.Refuse(session.ShuttingDown, func(spec *command.Spec, _ command.Flags) error {
-		if spec.Name == "replconf" { // replicas are yet to confirm the last writes
-			return nil
-		}
-		return errShuttingDown
-	})
+	k.engine.Refuse(session.ShuttingDown, func(*command.Spec, command.Flags) error { return errShuttingDown })
 	close(k.stopped)
 	return err
 }
@@ -142,6 +177,7 @@ func (k *Keeper) saveLast(o shutdownOptions) error {
 
 // Close syncs the log and gives up the folder. No client may be left.
 func (k *Keeper) Close() (err error) {
+	k.drainers.Wait()
 	k.setEnding(true)
 	k.engine.Exclusively(func(keys *keyspace.Worker) {
 		err = k.await(keys, func() error {

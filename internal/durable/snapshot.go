@@ -96,6 +96,9 @@ func (k *Keeper) takeSnapshot(ctx context.Context, file snapshotFile, ready func
 		if token := keys.Space.Tokens.Last(); token > 0 {
 			own.Aux(locks.AuxField, strconv.FormatInt(token, 10))
 		}
+		if origin := k.Origin(); origin != "" {
+			own.Aux(originNote, origin)
+		}
 		if k.KeepsProgress {
 			own.Aux(progressNote, strconv.FormatInt(k.Progress(), 10))
 		}

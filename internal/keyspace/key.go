@@ -112,6 +112,9 @@ func (w *Worker) Amended(k *Key, class config.Events, event string) {
 	if w.Stats.Changes++; w.observed() {
 		w.observe(k, class, event)
 	}
+	if w.Space.own.writes.Load() {
+		w.noteOwn(k)
+	}
 	if k.MayTake(BigKey) {
 		w.listIfBig(k)
 	}

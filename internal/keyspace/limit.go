@@ -90,7 +90,7 @@ func (w *Worker) evictSome() (more, stuck bool) {
 	if w.Config.MaxMemoryPolicy.Order == config.NoEviction {
 		return false, true
 	}
-	if w.replaying || s.paused || s.expiryHeld.Load() {
+	if w.replaying || s.paused || s.expiryHeld.Load() && !s.own.evicts.Load() {
 		return false, false
 	}
 	selected, headroom := w.db, min(w.maxMemory/headroomShare, maxHeadroom)

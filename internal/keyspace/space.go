@@ -76,6 +76,7 @@ type Space struct {
 	tracked      atomic.Uint32 // 0 or 1
 	expiryPaused atomic.Bool
 	expiryHeld   atomic.Bool
+	own          own
 
 	limits
 

@@ -199,6 +199,9 @@ func (e *Encoder) fail(mistake string) {
 	}
 }
 
+// Require makes the file's header name at least the given version.
+func (e *Encoder) Require(version int) { e.between(version) }
+
 // between prepares for a record that needs the given version.
 func (e *Encoder) between(version int) {
 	if e.left != 0 {

@@ -246,6 +246,6 @@ func (l *link) info(in *admin.Info) {
 		in.Set("master_link_error", l.problem)
 	}
 	in.Set("slave_priority", n.settings.Priority)
-	in.Set("slave_read_only", true)
+	in.Set("slave_read_only", !n.refusing.writable)
 	in.Set("replica_announced", n.settings.Announced)
 }

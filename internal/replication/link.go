@@ -255,6 +255,12 @@ func (l *link) connect() error {
 	if err := w.introduce(cfg); err != nil {
 		return err
 	}
+	var from provenance
+	if !l.fenced {
+		if from, err = w.askOrigin(); err != nil {
+			return err
+		}
+	}
 	request := []string{"PSYNC", "?", "-1"}
 	n.locked(func() {
 		if n.source != unfed {
@@ -272,7 +278,7 @@ func (l *link) connect() error {
 	switch words := strings.Fields(reply); {
 	case len(words) == 3 && words[0] == "+FULLRESYNC":
 		l.completeFailover()
-		early, err = l.syncFully(w, words[1], words[2])
+		early, err = l.syncFully(w, from, words[1], words[2])
 	case len(words) > 0 && words[0] == "+CONTINUE" && request[1] != "?":
 		l.completeFailover()
 		err = l.exclusively(func(*keyspace.Worker) error {

@@ -14,6 +14,9 @@
 // a replica of this server is a session, which pulls from the backlog as its socket
 // has room, so nothing here waits for a replica.
 //
+// A control plane may take over the role, and have replies wait for replicas: see
+// supervised.go.
+//
 // # Locks
 //
 // The role changes only behind the gate, and with Node.mu. That guards all of a Node,
@@ -24,11 +27,11 @@ import (
 	"context"
 	"crypto/tls"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/admin"
-	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/durable"
 	"github.com/sorreldb/sorrel/internal/keyspace"
@@ -37,15 +40,9 @@ import (
 
 const (
 	tickEvery = 100 * time.Millisecond
-	// farewell is how long a shutdown waits for replicas to confirm the last writes.
-	farewell = 2 * time.Second
 
 	ping   = "*1\r\n$4\r\nPING\r\n"
 	getAck = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n"
-
-	errReadOnly   command.Error = "READONLY You can't write against a read only replica."
-	errStale      command.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
-	errNoReplicas command.Error = "NOREPLICAS Not enough good replicas to write."
 )
 
 // history says where a server's data stands.
@@ -87,6 +84,11 @@ type Node struct {
 	awaited map[string]int64 // the offset that each needs to be safe
 	quorum  *session.Quorum  // while a supervised node leads
 
+	beganEmpty  bool            // and has had no full sync
+	vetted      map[string]bool // addresses of foreign replicas
+	lastRefused string
+	attendedAt  time.Time // when there was last a replica
+
 	logging            bool // the appendonly setting
 	exporting, ticking bool
 	askedAt            int64 // the offset after the last GETACK
@@ -109,7 +111,7 @@ type stats struct{ full, partial, partialRefused, bytesIn, bytesOut int64 }
 func New(keeper *durable.Keeper, log *slog.Logger, tls func(*config.Config) (*tls.Config, error)) *Node {
 	n := &Node{keeper: keeper, log: log, tls: tls, history: history{id: admin.RandomID()}}
 	n.ctx, n.stop = context.WithCancel(context.Background())
-	keeper.OnSynced = n.noteSynced
+	keeper.OnSynced, keeper.AwaitReplicas = n.noteSynced, n.awaitReplicas
 	return n
 }
 
@@ -145,6 +147,7 @@ func (n *Node) Prepare(engine *session.Engine, port int) {
 
 // Start connects to the primary, if there is one.
 func (n *Node) Start() {
+	n.engine.Exclusively(n.noteOrigin)
 	n.locked(func() {
 		if n.link != nil {
 			n.link.start()
@@ -152,24 +155,32 @@ func (n *Node) Start() {
 	})
 }
 
-// Stop follows the keeper's shutdown. It gives replicas a moment to catch up, and
-// ends the goroutines.
+// Stop follows the keeper's shutdown, and ends the goroutines.
 func (n *Node) Stop() {
-	_ = n.engine.Commit() // the backlog gets it regardless
-	var end int64
-	n.locked(func() { end = n.backlog.end })
-	for deadline, behind := time.Now().Add(farewell), true; behind && time.Now().Before(deadline); {
-		n.locked(func() {
-			if behind = n.count(func(r *replica) bool { return r.acked < end }) > 0; behind {
-				n.askForAcks(end)
-			}
-		})
-		if behind {
-			time.Sleep(time.Millisecond)
-		}
-	}
 	n.locked(n.stop)
 	n.running.Wait()
+}
+
+// awaitReplicas is the keeper's AwaitReplicas. To resume after a restart, a replica needs
+// every byte, even those that ask it to confirm the rest.
+func (n *Node) awaitReplicas() (behind func() bool) {
+	_ = n.engine.Commit() // the backlog gets it regardless
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	written := n.backlog.end
+	if written == n.askedAt {
+		written -= int64(len(getAck)) // which Redis leaves out of its answer
+	}
+	lacks := func(r *replica) bool { return r.psync && (!r.confirmed || r.acked < written) }
+	if slices.ContainsFunc(n.replicas, lacks) {
+		n.askForAcks(written)
+	}
+	end := n.backlog.end
+	return func() bool {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		return slices.ContainsFunc(n.replicas, func(r *replica) bool { return lacks(r) || r.psync && r.cursor < end })
+	}
 }
 
 func (n *Node) config() *config.Config { return n.engine.Space.Settings.Current() }
@@ -206,7 +217,13 @@ func (n *Node) lead(keys *keyspace.Worker) {
 
 // feedFrom needs n.mu.
 func (n *Node) feedFrom(s source) {
-	if n.source = s; !n.ticking {
+	n.source, n.attendedAt = s, time.Now()
+	n.startTicking()
+}
+
+// startTicking needs n.mu.
+func (n *Node) startTicking() {
+	if !n.ticking {
 		n.ticking, n.pingedAt = true, time.Now()
 		n.spawn(n.keepTime)
 	}
@@ -268,8 +285,38 @@ func (n *Node) keepTime() {
 			for _, r := range n.tick(now) {
 				r.spill()
 			}
+			n.retireBacklog()
+			for n.engine.Space.OwnDue() && n.ctx.Err() == nil {
+				n.engine.Exclusively((*keyspace.Worker).SweepOwn)
+			}
 		}
 	}
+}
+
+// retireBacklog applies repl-backlog-ttl. Later writes belong to no history.
+func (n *Node) retireBacklog() {
+	due := func() (due bool) {
+		n.locked(func() {
+			ttl := n.settings.BacklogTTL
+			due = n.source == ownEffects && n.link == nil && n.supervisor == nil && len(n.replicas) == 0 && ttl > 0 && time.Since(n.attendedAt) > ttl
+		})
+		return due
+	}
+	if !due() {
+		return
+	}
+	n.engine.Exclusively(func(keys *keyspace.Worker) {
+		if !due() || keys.Paused() {
+			return
+		}
+		n.keeper.Tap(keys, nil)
+		n.engine.PublishEffects(false)
+		n.locked(func() {
+			n.restart(admin.RandomID(), n.backlog.end)
+			n.source, n.marks = unfed, nil
+		})
+		n.log.Info("the backlog was freed after repl-backlog-ttl with no replica")
+	})
 }
 
 // tick returns the replicas whose share of the backlog should go to disk.
@@ -278,12 +325,12 @@ func (n *Node) tick(now time.Time) (spilling []*replica) {
 	defer n.mu.Unlock()
 	if len(n.replicas) == 0 {
 		n.pingedAt = now
-	} else if n.link == nil && n.failover == nil && now.Sub(n.pingedAt) >= time.Duration(n.settings.PingPeriod)*time.Second {
+	} else if n.link == nil && n.failover == nil && !n.keeper.ShuttingDown() && now.Sub(n.pingedAt) >= time.Duration(n.settings.PingPeriod)*time.Second {
 		n.pingedAt = now
 		n.inject(ping)
 	}
 	for _, r := range n.replicas {
-		if r.patrol(now) {
+		if n.attendedAt = now; r.patrol(now) {
 			spilling = append(spilling, r)
 		}
 	}
@@ -292,46 +339,6 @@ func (n *Node) tick(now time.Time) (spilling []*replica) {
 }
 
 func (n *Node) timeout() time.Duration { return time.Duration(n.settings.Timeout) * time.Second }
-
-// refusals is what the role and the links rule out.
-type refusals struct {
-	writes error
-	stale  bool
-}
-
-// refuse brings the engine's refusal up to date. It needs n.mu.
-func (n *Node) refuse() {
-	var now refusals
-	if n.link != nil {
-		now = refusals{errReadOnly, !n.settings.ServeStaleData && n.link.state != connected}
-	} else if n.checksReplicas() && n.goodReplicas() < n.settings.MinReplicas {
-		now.writes = errNoReplicas
-	}
-	if now == n.refusing {
-		return
-	}
-	if n.refusing = now; now.writes == nil {
-		n.engine.Refuse(session.Replication, nil)
-		return
-	}
-	n.engine.Refuse(session.Replication, func(spec *command.Spec, flags command.Flags) error {
-		switch {
-		case flags&command.Write != 0:
-			return now.writes
-		case now.stale && (spec.Flags&command.Stale == 0 || flags&(command.ReadOnly|command.ScriptRunner) != 0):
-			return errStale
-		}
-		return nil
-	})
-}
-
-func (n *Node) checksReplicas() bool {
-	return n.supervisor == nil && n.settings.MinReplicas > 0 && n.settings.MaxLag > 0
-}
-
-func (n *Node) goodReplicas() int {
-	return n.count(func(r *replica) bool { return r.lag() <= n.settings.MaxLag })
-}
 
 // count counts the replicas that are in step and meet a condition.
 func (n *Node) count(meets func(*replica) bool) (count int) {

@@ -24,7 +24,7 @@ type arrival struct {
 }
 
 // syncFully replaces the data, once all of the new has come and is known to be sound.
-func (l *link) syncFully(w *wire, id, offsetText string) (early []byte, err error) {
+func (l *link) syncFully(w *wire, from provenance, id, offsetText string) (early []byte, err error) {
 	n := l.node
 	offset, err := strconv.ParseInt(offsetText, 10, 64)
 	if err != nil || len(id) != markSize {
@@ -41,13 +41,13 @@ func (l *link) syncFully(w *wire, id, offsetText string) (early []byte, err erro
 		return nil, fmt.Errorf("receiving the snapshot: %w", err)
 	}
 	return got.early, l.exclusively(func(keys *keyspace.Worker) error {
-		if got.keys == 0 && l.guardsAgainst(id) && holdsKeys(keys) {
-			return fatal{errors.New("the primary is empty and has an unrelated history, so following it would erase this replica's data; " +
-				"send REPLICAOF with its address to accept that, or REPLICAOF NO ONE to keep the data")}
+		if err := l.guard(keys, from, id, got.keys); err != nil {
+			return err
 		}
+		n.keeper.SetOrigin(from.origin)
 		n.locked(func() {
 			n.restart(admin.RandomID(), 0)
-			n.source, l.unsynced, l.synced = unfed, nil, -1
+			n.source, n.beganEmpty, l.unsynced, l.synced = unfed, false, nil, -1
 		})
 		defer w.keepAlive()()
 		if err := n.keeper.Import(keys, io.NewSectionReader(file, 0, file.size)); err != nil {
@@ -60,22 +60,6 @@ func (l *link) syncFully(w *wire, id, offsetText string) (early []byte, err erro
 		})
 		return nil
 	})
-}
-
-func (l *link) guardsAgainst(id string) bool {
-	n := l.node
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return !l.fenced && !l.ordered && !n.settings.AcceptEmptyPrimary && id != n.id && id != n.formerID
-}
-
-func holdsKeys(keys *keyspace.Worker) bool {
-	for db := range keys.Space.Databases() {
-		if keys.Size(db).Keys > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // keepAlive keeps the primary from giving up during a long load.

@@ -34,6 +34,7 @@ type introduction struct {
 	port         int
 	sorrel       bool
 	snapshotOnly bool
+	version      string // which only Valkey and Sorrel give
 	name, term   string // of a follower
 }
 
@@ -55,6 +56,7 @@ type replica struct {
 	heardAt       time.Time
 	overSoftAt    time.Time
 	promptedAt    time.Time
+	onTrial       bool // its snapshot vets it
 	resumed       bool // a follower, with no full sync
 	standing
 

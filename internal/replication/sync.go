@@ -61,6 +61,9 @@ func (n *Node) replconf(c *command.Call) error {
 				return c.ReplyNull() // EXEC has promised a reply for each command
 			}
 			return nil
+		case "origin":
+			c.Out.Status(n.describeOrigin())
+			return nil
 		case "follower", "term":
 			if r.session.Fed() || n.supervisor == nil {
 				return command.Error("ERR only a member of a cluster or a group takes followers, and only before PSYNC")
@@ -95,7 +98,9 @@ func (in *introduction) learn(option string, value []byte) error {
 		in.sorrel = in.sorrel || command.Is(value, "sorrel")
 	case "rdb-only":
 		in.snapshotOnly = number == 1
-	case "rdb-no-compress", "version": // neither changes what a replica can read
+	case "version":
+		in.version = string(value)
+	case "rdb-no-compress": // it can read compressed strings all the same
 	default:
 		return command.Errorf("Unrecognized REPLCONF option: %s", command.Quote([]byte(option), 128))
 	}
@@ -116,6 +121,10 @@ func (r *replica) noteAck(words [][]byte) {
 		r.synced, _ = num.ParseInt(words[2])
 	}
 	first := !r.confirmed
+	if r.onTrial && r.stage == online {
+		r.onTrial = false
+		r.node.noteVetted(r)
+	}
 	if r.acked, r.confirmed, r.heardAt = max(r.acked, offset), true, time.Now(); r.name != "" {
 		r.noteStanding(first)
 	}
@@ -149,7 +158,7 @@ func (n *Node) sync(c *command.Call) error {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if err := n.admit(r); err != nil {
+	if err := cmp.Or(n.admit(r), n.refuseByName(r)); err != nil {
 		return err
 	}
 	switch {
@@ -184,6 +193,9 @@ func (n *Node) sync(c *command.Call) error {
 
 func (n *Node) continues(r *replica, id string, offset int64) bool {
 	ours := id == n.id || id == n.formerID && id != "" && offset <= n.formerEnd
+	if r.needsVetting() && !n.vetted[r.address()] {
+		return false
+	}
 	return ours && offset >= n.backlog.start() && offset <= n.backlog.end && (!r.needsRedisTypes() || offset >= n.filter.before)
 }
 
@@ -222,7 +234,10 @@ func (n *Node) exportOnce() error {
 			announcement = fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.backlog.end)
 			for _, r := range n.inStage(waiting) {
 				r.stage, r.cursor, r.snapshot, checked = saving, n.backlog.end, s, checked || r.needsRedisTypes()
-				s.users++
+				if s.users++; r.needsVetting() {
+					r.onTrial = true
+					n.vet(notes)
+				}
 			}
 		})
 	})

@@ -83,4 +83,3 @@ func (a *Adopter) run(r *request) error {
 	a.replayer.call.Request = r.Request
 	return a.replayer.run(r)
 }
-

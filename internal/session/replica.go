@@ -14,6 +14,8 @@ import (
 
 const errDemoted command.Error = "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
 
+var errSkipped = errors.New("the command failed on data that may differ from the primary's")
+
 // Feed is what a replica is sent in place of replies. Its methods are called from
 // the session's goroutine, and it calls Wake when it has more.
 type Feed interface {
@@ -72,6 +74,7 @@ type Applier struct {
 	// AckWanted is set by REPLCONF GETACK.
 	AckWanted bool
 
+	warned bool // of a skipped command
 	client *Session
 	batch  batch
 	call   command.Call
@@ -115,6 +118,9 @@ func (a *Applier) DB() int { return a.client.db }
 func (a *Applier) Apply(input []byte) (done int, err error) {
 	s, w := a.client, a.client.worker
 	keys, log := w.keys, w.keys.Effects
+	if keys.Space.MayDiffer() && keys.Strained() {
+		keys.MakeRoom() // the primary's writes go on regardless
+	}
 	keys.Select(s.db)
 	keys.SetReplaying(true)
 	keys.Effects = nil
@@ -174,9 +180,11 @@ func (a *Applier) applyTransaction(input []byte, log *effect.Buffer) (int, error
 	}
 	mark := log.Mark()
 	defer log.Group(mark)
+	a.show(&b.requests[0])
 	if _, err := a.run(body, log); err != nil {
 		return 0, err
 	}
+	a.show(&b.requests[len(b.requests)-1])
 	return size, nil
 }
 
@@ -190,7 +198,10 @@ func (a *Applier) run(requests []request, log *effect.Buffer) (end int, err erro
 	var unlogged int64
 	for i := range requests {
 		r := &requests[i]
-		if err = a.runOne(r); err != nil {
+		if err = a.runOne(r); errors.Is(err, errSkipped) {
+			end, err = r.end, nil
+			continue
+		} else if err != nil {
 			err = cannotApply(r, err)
 			break
 		}
@@ -232,7 +243,23 @@ func (a *Applier) runOne(r *request) error {
 		c.Finish()
 	}
 	w.untimed = append(w.untimed, &w.stats.Commands[c.Spec.ID])
-	return err
+	if err == nil || c.Spec.Name == "select" || !w.keys.Space.MayDiffer() {
+		a.show(r)
+		return err
+	}
+	if w.stats.Commands[c.Spec.ID].Failed++; !a.warned {
+		a.warned = true
+		w.engine.Log.Warn("skipping the primary's commands that fail, since this replica writes or evicts by itself", "first", cannotApply(r, err))
+	}
+	return errSkipped
+}
+
+// show tells the monitors.
+func (a *Applier) show(r *request) {
+	if m := &a.client.worker.engine.monitors; m.any() {
+		a.call.Request = r.Request
+		m.feed(&a.call, a.client.link.Remote)
+	}
 }
 
 func cannotApply(r *request, err error) error {

@@ -156,6 +156,8 @@ type proxy struct {
 	open []net.Conn
 	// budget is how many more bytes a primary may send on a connection; negative means any.
 	budget int64
+	// hangs leaves a connection open once its budget is spent.
+	hangs bool
 }
 
 func newProxy(t *testing.T, target string) *proxy {
@@ -192,20 +194,28 @@ func (p *proxy) carry(near net.Conn, target string) {
 	if p.open = append(p.open, near, far); p.budget >= 0 {
 		source = io.LimitReader(far, p.budget)
 	}
+	hangs := p.hangs
 	p.mu.Unlock()
 	go func() {
 		_, _ = io.Copy(far, near)
 		far.Close()
 	}()
-	_, _ = io.Copy(near, source)
+	if _, _ = io.Copy(near, source); hangs {
+		_, _ = io.Copy(io.Discard, far)
+	}
 }
 
 // allow cuts the open connections, and sets the budget of later ones.
-func (p *proxy) allow(budget int64) {
+func (p *proxy) allow(budget int64) { p.set(budget, false) }
+
+// hangAfter is allow, but later connections fall silent instead of closing.
+func (p *proxy) hangAfter(budget int64) { p.set(budget, true) }
+
+func (p *proxy) set(budget int64, hangs bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, conn := range p.open {
 		conn.Close()
 	}
-	p.open, p.budget = nil, budget
+	p.open, p.budget, p.hangs = nil, budget, hangs
 }

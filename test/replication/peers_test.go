@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +23,7 @@ type process struct {
 }
 
 func launch(t *testing.T, binary string, flags ...string) *process {
-	s := program.Start(t, binary, append([]string{"--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "3600"}, flags...)...)
+	s := program.Start(t, binary, append([]string{"--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "3600", "--shutdown-timeout", "120"}, flags...)...)
 	t.Cleanup(func() {
 		if output := s.Output(); t.Failed() {
 			t.Logf("%s:\n%s", binary, output[max(len(output)-1000, 0):])
@@ -79,11 +80,24 @@ func newWriter(t *testing.T, filters bool) *writer {
 	return &writer{t: t, depth: 500, stream: grammar.Stream(workload.Options{Seed: seed + 1, Families: families})}
 }
 
+// next leaves out what a Redis primary keeps from its replicas: the zeros that BITFIELD
+// adds to a string when OVERFLOW FAIL refuses its write.
+func (w *writer) next(to *node) []workload.Command {
+	commands := w.stream.Next(3000)
+	if to.info("server_name") == "sorrel" {
+		return commands
+	}
+	return slices.DeleteFunc(commands, func(c workload.Command) bool {
+		text := strings.ToUpper(strings.Join(c.Args, " "))
+		return strings.Contains(text, "BITFIELD") && strings.Contains(text, "FAIL")
+	})
+}
+
 // write calls meanwhile as the commands run.
 func (w *writer) write(to *node, meanwhile func()) {
 	w.t.Helper()
 	var sending sync.WaitGroup
-	client, commands := to.client(), w.stream.Next(3000)
+	client, commands := to.client(), w.next(to)
 	sending.Go(func() {
 		for some := range slices.Chunk(commands, w.depth) {
 			if _, err := workload.Run(client, some); err != nil {
@@ -115,6 +129,10 @@ func TestProcesses(t *testing.T) {
 	}
 	for name, test := range map[string]func(*testing.T, string){
 		"clean restarts": testCleanRestarts, "empty primary": testEmptyPrimary, "sentinel": testSentinel,
+		"kill while replacing data": testKillWhileReplacingData, "shutdown waits": testShutdownWaits,
+		"Sorrel starts empty":  func(t *testing.T, sorrel string) { testPrimaryStartsEmpty(t, sorrel, sorrel, "no") },
+		"Redis starts empty":   func(t *testing.T, sorrel string) { testPrimaryStartsEmpty(t, binaryOf(t, "redis", ""), sorrel, "no") },
+		"Valkey loses its log": func(t *testing.T, sorrel string) { testPrimaryStartsEmpty(t, binaryOf(t, "valkey", ""), sorrel, "yes") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -130,8 +148,20 @@ func testPairing(t *testing.T, primaryBinary, replicaBinary string, filters bool
 	}
 	link := newProxy(t, primary.Addr)
 	w.write(primary.node, func() {})
-	var replica *process
-	w.write(primary.node, func() { replica = launch(t, replicaBinary, append(following(link.addr), "--appendonly", "yes")...) })
+	primary.Expect(ok, "SET", "bulk", incompressible(200_000))
+
+	// Each side is killed while half of the snapshot has arrived.
+	link.hangAfter(100_000)
+	replica := launch(t, replicaBinary, append(following(link.addr), "--appendonly", "yes")...)
+	replica.awaitSnapshotBytes(50_000)
+	replica.Kill()
+	replica.restart()
+	replica.awaitSnapshotBytes(50_000)
+	primary.Kill()
+	link.allow(0)
+	primary.restart()
+	w.write(primary.node, func() { link.allow(-1) })
+	primary.awaitInfo("slave0", "online") // Redis may resume only once it has confirmed its snapshot
 	replica.expectDataOf(primary.node)
 
 	w.write(primary.node, func() {})
@@ -147,13 +177,45 @@ func testPairing(t *testing.T, primaryBinary, replicaBinary string, filters bool
 	replica.restart()
 	replica.expectDataOf(primary.node)
 
-	client, commands := primary.client(), w.stream.Next(3000)
+	client, commands := primary.client(), w.next(primary.node)
 	go func() { _, _ = workload.Run(client, commands) }() // it is cut short
 	primary.Do("PING")
 	primary.Kill()
 	primary.restart()
 	w.write(primary.node, func() {})
 	replica.expectDataOf(primary.node)
+}
+
+func incompressible(size int) string {
+	text := make([]byte, size)
+	_, _ = rand.Read(text) // it never fails
+	return string(text)
+}
+
+func (n *node) awaitSnapshotBytes(least int) {
+	n.t.Helper()
+	program.Await(n.t, "part of a snapshot", func() bool {
+		read, _ := strconv.Atoi(n.info("master_sync_read_bytes"))
+		return read >= least
+	})
+}
+
+func testKillWhileReplacingData(t *testing.T, sorrel string) {
+	primary, replica := start(t), launch(t, sorrel)
+	primary.Expect(ok, "SET", "new", "1")
+	replica.Expect(ok, "SET", "old", "1")
+	replica.Expect(ok, "CONFIG", "SET", "rdb-key-save-delay", "100000000")
+	replica.replicaOf(primary.addr)
+	replica.awaitInfo("aof_rewrite_in_progress", "1")
+	replica.expectError("LOADING", "GET", "new") // nobody sees what a crash would take back
+	replica.Kill()
+	replica.restart()
+	replica.Expect("*1\r\n$3\r\nold\r\n", "KEYS", "*")
+
+	replica.follow(primary.addr)
+	replica.Kill()
+	replica.restart()
+	replica.Expect("*1\r\n$3\r\nnew\r\n", "KEYS", "*")
 }
 
 func testCleanRestarts(t *testing.T, sorrel string) {

@@ -212,7 +212,7 @@ func TestOnlyAcknowledgementsOfThisHistoryCount(t *testing.T) {
 }
 
 func TestProgressIsKeptWithTheData(t *testing.T) {
-	logged := []string{"--appendonly", "yes"}
+	logged := []string{"--appendonly", "yes", "--enable-debug-command", "yes"}
 	primary, follower, _ := shard(t, logged...)
 	unlogged := startMember(t, "c")
 	last := int64(0)
@@ -220,7 +220,9 @@ func TestProgressIsKeptWithTheData(t *testing.T) {
 		{"SET", "a", "1"}, {"SELECT", "2"}, {"EVAL", "redis.call('sadd','s',1,2) redis.call('spop','s')", "0"},
 		{"LOCK", "l", "me", "100000"}, {"DEBUG", "RELOAD"}, {"FLUSHALL"}, {"INCR", "n"},
 	} {
-		primary.Do(request...)
+		if reply := primary.Do(request...); reply.IsError() {
+			t.Fatal(reply)
+		}
 		unlogged.Follow(address(primary.addr), "1")
 		unlogged.catchUp(primary.node)
 		want := primary.Progress()

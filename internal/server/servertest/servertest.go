@@ -25,7 +25,7 @@ func Start(t testing.TB, flags ...string) *Server {
 // StartWith is Start with further options.
 func StartWith(t testing.TB, o server.Options, flags ...string) *Server {
 	t.Helper()
-	base := []string{"--port", "0", "--dir", t.TempDir(), "--save", "", "--appendonly", "no", "--threads", "2"}
+	base := []string{"--port", "0", "--dir", t.TempDir(), "--save", "", "--appendonly", "no", "--threads", "2", "--shutdown-timeout", "0"}
 	cfg, err := config.Load(append(base, flags...))
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,71 @@
+package durable
+
+import (
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/keyspace"
+)
+
+const drainCheck = time.Millisecond
+
+// drain is a shutdown's wait for replicas, during which writes are paused.
+type drain struct {
+	behind   func() bool
+	deadline time.Time
+	over     chan struct{}
+	err      error // set before over is closed
+}
+
+// beginShutdown shuts down at once, or as soon as the replicas have caught up. It returns
+// the wait, if there is one. The gate must be closed.
+func (k *Keeper) beginShutdown(keys *keyspace.Worker, o shutdownOptions) (*drain, error) {
+	patience := keys.Config.ShutdownTimeout
+	if o.now || patience == 0 || keys.Paused() || k.Over() {
+		return nil, k.endDrain(k.shutDown(keys, o))
+	}
+	if d := k.draining.Load(); d != nil {
+		return d, nil
+	}
+	d := &drain{deadline: time.Now().Add(patience), over: make(chan struct{})}
+	k.draining.Store(d)
+	keys.AppendEffects()
+	if d.behind = k.AwaitReplicas(); !d.behind() {
+		k.draining.Store(nil)
+		return nil, k.shutDown(keys, o)
+	}
+	k.logger.Info("waiting for replicas before shutting down")
+	k.engine.Pause(patience+time.Minute, false)
+	k.drainers.Go(func() { k.awaitReplicas(d, o) })
+	return d, nil
+}
+
+func (k *Keeper) awaitReplicas(d *drain, o shutdownOptions) {
+	for k.draining.Load() == d && time.Now().Before(d.deadline) && d.behind() {
+		time.Sleep(drainCheck)
+	}
+	k.interrupting(func(keys *keyspace.Worker) {
+		if k.draining.Load() != d {
+			return
+		}
+		if !time.Now().Before(d.deadline) {
+			k.logger.Warn("a replica lacks the last writes after shutdown-timeout")
+		}
+		_ = k.endDrain(k.shutDown(keys, o)) // it is logged, and d has it
+	})
+}
+
+// endDrain ends any wait with a shutdown's result, which it returns. The gate must be closed.
+func (k *Keeper) endDrain(result error) error {
+	d := k.draining.Swap(nil)
+	if d == nil {
+		return result
+	}
+	if d.err = result; !k.Over() {
+		k.engine.Unpause()
+	}
+	close(d.over)
+	return result
+}
+
+// ShuttingDown reports whether a shutdown is waiting for replicas, or is past that.
+func (k *Keeper) ShuttingDown() bool { return k.draining.Load() != nil || k.Over() }
