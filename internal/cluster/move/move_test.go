@@ -97,6 +97,7 @@ func TestWritersAheadOfTheWalk(t *testing.T) {
 			source.fill(100, "COPY {a}brief:# {a}copy:#")
 			source.fill(100, "PERSIST {a}copy:#")
 			source.must("EVAL redis.call('incr','{a}counter:1');redis.call('incr','{b}elsewhere') 0")
+			source.Do("EVAL", "redis.call('mset', '{a}counter:2', 7, '{b}elsewhere', 7)", "0") // refused
 		}
 	}})
 	target.expectDataOf(source, slotsOf("a"))
@@ -109,7 +110,7 @@ func TestDeadlinesPassInTransit(t *testing.T) {
 	source.fill(200, "HSETEX {a}hash:# PX 300 FIELDS 2 kept 1 lost 2")
 	source.fill(200, "SET {a}lost:# 5 PX 300")
 	source.must("SET {a}lasting 1")
-	slices := 0
+	slices, passed := 0, time.Now().Add(310*time.Millisecond)
 	mustMove(source, target, slotsOf("a"), moments{progress: func(_, _ int64) {
 		if slices++; slices == 5 {
 			source.fill(200, "COPY {a}lost:# {a}copy:#")
@@ -117,10 +118,11 @@ func TestDeadlinesPassInTransit(t *testing.T) {
 			source.fill(200, "INCR {a}extended:#")
 			source.fill(200, "PERSIST {a}extended:#")
 			source.fill(200, "HPERSIST {a}hash:# FIELDS 1 kept")
-			time.Sleep(320 * time.Millisecond)
+			time.Sleep(time.Until(passed))
 			source.fill(100, "APPEND {a}lost:# again")
 		}
 	}})
+	time.Sleep(time.Until(passed))
 	target.expectDataOf(source, slotsOf("a"))
 }
 
