@@ -25,27 +25,27 @@ func send(c *resptest.Client, commands ...[]string) ([]resptest.Reply, error) {
 
 func words(format string, args ...any) []string { return strings.Fields(fmt.Sprintf(format, args...)) }
 
+const longestCached = 64_000
+
 // cache writes more than fits. A key must hold what was last written to it, or nothing.
 type cache struct {
 	draw
 	client *resptest.Client
 	values []string
-	steps  int
+	// longest changes with each lap, which leaves slabs of the old sizes for compaction.
+	longest int
 }
 
 func newCache(c *resptest.Client, r *rand.Rand) *cache {
-	return &cache{draw: newDraw(r), client: c, values: make([]string, 20_000)}
+	return &cache{draw: newDraw(r), client: c, values: make([]string, 20_000), longest: longestCached}
 }
 
 func (c *cache) step() error {
-	// Sizes drift, which leaves slabs of the old ones for compaction.
-	c.steps++
-	longest := 64_000 >> (c.steps / 500 % 5)
 	var commands [][]string
 	keys := make([]int, 40)
 	for i := range keys {
 		keys[i] = c.IntN(len(c.values))
-		commands = append(commands, []string{"SET", strconv.Itoa(keys[i]), c.text(longest), "EX", "100000", "GET"})
+		commands = append(commands, []string{"SET", strconv.Itoa(keys[i]), c.text(c.longest), "EX", "100000", "GET"})
 	}
 	replies, err := c.client.Pipeline(commands)
 	for i, reply := range replies {

@@ -10,5 +10,5 @@
 // audit, and no goroutine or descriptor may be left. A run of at least nine laps
 // must also end with flat memory.
 //
-// The seed fixes what each actor sends, but not how the actors interleave.
+// The seed fixes each actor's choices, but not how the actors interleave.
 package soak

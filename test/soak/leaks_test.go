@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,14 +63,15 @@ func (s *soak) sample() sample {
 	return sample{
 		{"primary's pages MB", float64(primary.Retained) / megabyte, 4},
 		{"replica's pages MB", float64(replica.Retained) / megabyte, 4},
-		{"Go heap MB", float64(heap.HeapAlloc) / megabyte, 2},
+		{"Go heap MB", float64(heap.HeapAlloc) / megabyte, 4},
 		{"resident MB", resident / megabyte, 8},
 		{"goroutines", float64(open.goroutines), 2},
 		{"descriptors", float64(open.descriptors), 2},
 	}
 }
 
-// expectFlat compares the medians of the middle and last thirds. The first is for warming up.
+// expectFlat compares the peaks of the middle and last thirds, each of which has seen
+// every size of cached value. The first third is for warming up.
 func expectFlat(t *testing.T, samples []sample) {
 	third := len(samples) / 3
 	if third < 3 {
@@ -79,15 +79,13 @@ func expectFlat(t *testing.T, samples []sample) {
 		return
 	}
 	for i, f := range samples[0] {
-		median := func(samples []sample) float64 {
-			var values []float64
+		peak := func(samples []sample) (most float64) {
 			for _, s := range samples {
-				values = append(values, s[i].value)
+				most = max(most, s[i].value)
 			}
-			slices.Sort(values)
-			return values[len(values)/2]
+			return most
 		}
-		middle, last := median(samples[third:2*third]), median(samples[2*third:])
+		middle, last := peak(samples[third:2*third]), peak(samples[2*third:])
 		t.Logf("%s: %.4g in the middle third, %.4g in the last", f.name, middle, last)
 		if last > 1.1*middle+f.slack {
 			t.Errorf("%s grew", f.name)

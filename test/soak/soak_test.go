@@ -42,6 +42,7 @@ type soak struct {
 	primary, replica *servertest.Server
 	actors           map[string]step
 	models           []*model
+	cache            *cache
 	randoms          uint64
 }
 
@@ -79,6 +80,7 @@ func (s *soak) run() workload.Dataset {
 			s.forceFullSync(replica)
 		}
 		primary.Expect("+OK\r\n", "CONFIG", "SET", "maxmemory", maxMemory)
+		s.cache.longest = longestCached >> (2 * (len(samples) % 3))
 		s.lap(min(longestLap, *duration))
 		// Replies count as memory, so reading all the data would evict some.
 		primary.Expect("+OK\r\n", "CONFIG", "SET", "maxmemory", "0")
@@ -99,17 +101,17 @@ func (s *soak) run() workload.Dataset {
 func (s *soak) cast() {
 	s.connect(s.primary, modelDB).Expect("$4\r\nsoak\r\n", "FUNCTION", "LOAD", library)
 	caching := s.connect(s.primary, cacheDB)
-	cache := newCache(caching.Client, s.random())
+	s.cache = newCache(caching.Client, s.random())
 	await(s.t, "the cache to fill", func() bool {
 		for range 100 {
-			if err := cache.step(); err != nil {
+			if err := s.cache.step(); err != nil {
 				s.t.Fatal(err)
 			}
 		}
 		return info(caching)["evicted_keys"] != "0"
 	})
 	s.actors = map[string]step{
-		"cache":      cache.step,
+		"cache":      s.cache.step,
 		"expiry":     expiring(s.connect(s.primary, briefDB).Client, s.random()),
 		"quitter":    quitting(s.primary.Addr, s.random()),
 		"reader":     quitting(s.replica.Addr, s.random()),
