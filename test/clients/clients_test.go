@@ -38,29 +38,42 @@ func TestClients(t *testing.T) {
 // the server and starts it again.
 func runScript(t *testing.T, s *program.Server, script string, args ...string) (kills int) {
 	needNode(t)
+	restart := func() {
+		s.Kill()
+		s.Restart()
+		kills++
+	}
+	if err := converse(t, map[string]func(){"midway": restart}, append([]string{script, s.Port}, args...)...); err != nil {
+		t.Fatalf("%v\nThe server printed:\n%s", err, s.Output())
+	}
+	return kills
+}
+
+// converse runs a script to its end, and acts on each word that it hands over. Each comes once.
+func converse(t *testing.T, actions map[string]func(), args ...string) error {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	node := exec.CommandContext(ctx, "node", append([]string{script, s.Port}, args...)...)
+	node := exec.CommandContext(ctx, "node", args...)
 	var complaints bytes.Buffer
 	node.Stderr = &complaints
 	answers, inErr := node.StdinPipe()
 	output, outErr := node.StdoutPipe()
 	if err := errors.Join(inErr, outErr, node.Start()); err != nil {
-		t.Fatal(err)
+		return err
 	}
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if lines.Text() == "midway" {
-			s.Kill()
-			s.Restart()
-			kills++
+	for lines, left := bufio.NewScanner(output), len(actions); lines.Scan(); {
+		if act := actions[lines.Text()]; act != nil {
+			act()
 			fmt.Fprintln(answers)
-			answers.Close()
+			if left--; left == 0 {
+				answers.Close()
+			}
 		}
 	}
 	if err := errors.Join(node.Wait(), ctx.Err()); err != nil {
-		t.Fatalf("%s: %v\n%s\nThe server printed:\n%s", script, err, &complaints, s.Output())
+		return fmt.Errorf("%s: %w\n%s", args[0], err, &complaints)
 	}
-	return kills
+	return nil
 }
 
 func needNode(t *testing.T) {
