@@ -35,6 +35,12 @@ func StartValkey(t testing.TB, flags ...string) *Peer {
 	return startPeer(t, findPeer(t, "valkey-server", `^Valkey server v=9\.1\.`), flags)
 }
 
+// RedisCLI returns the path of the redis-cli of Redis 8.8, or gives up as StartRedis does.
+func RedisCLI(t testing.TB) string {
+	t.Helper()
+	return findPeer(t, "redis-cli", `redis-cli 8\.8\.`)
+}
+
 // Kill ends the server at once and waits until it is gone.
 func (p *Peer) Kill() {
 	_ = p.process.Kill() // it may have exited already
