@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/admin"
-	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
@@ -169,7 +168,7 @@ func Defer(c *command.Call, limit time.Duration, work func(context.Context) (fun
 		done <- reply
 		s.Wake()
 	}()
-	s.Await(c, cell.Never, func(out *resp.Writer, last bool) bool {
+	s.AwaitOutcome(c, func(out *resp.Writer, last bool) bool {
 		select {
 		case reply := <-done:
 			reply(out)

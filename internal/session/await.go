@@ -19,6 +19,7 @@ type awaited struct {
 	answer   Answer
 	deadline int64
 	muted    bool
+	firm     bool                  // nothing stops it
 	stopped  atomic.Pointer[error] // as by Unblock
 }
 
@@ -31,7 +32,15 @@ func (s *Session) Await(c *command.Call, deadline int64, answer Answer) {
 	}
 	a := &s.awaited
 	a.answer, a.deadline, a.muted, s.state = answer, deadline, s.muting.now, awaiting
+	a.firm = false
 	a.stopped.Store(nil)
+}
+
+// AwaitOutcome is Await for work that ends by itself. Nothing cuts it short, since the
+// work may be the very change of role that unblocks other clients.
+func (s *Session) AwaitOutcome(c *command.Call, answer Answer) {
+	s.Await(c, cell.Never, answer)
+	s.awaited.firm = true
 }
 
 // Wrote returns the stream's position after the session's last write, but for
@@ -77,5 +86,5 @@ func (s *Session) checkAwaited() {
 
 func (s *Session) stopAwaiting(err error) bool {
 	defer s.link.Wake()
-	return s.awaited.stopped.CompareAndSwap(nil, &err)
+	return !s.awaited.firm && s.awaited.stopped.CompareAndSwap(nil, &err)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/test/program"
 )
 
 // Each line goes in turn to a lone node of both servers. SELF stands for its ID.
@@ -95,8 +96,8 @@ cluster slots`
 
 func TestCommandsAgreeWithRedis(t *testing.T) {
 	t.Parallel()
-	// IDs, ports and epochs differ.
-	incidental := regexp.MustCompile(`[0-9a-f]{40}|:\d{5}@\d{5}|0 0 \d connected`)
+	// IDs, ports, epochs and offsets differ.
+	incidental := regexp.MustCompile(`[0-9a-f]{40}|:\d{5}@\d{5}|0 0 \d connected|offset\r\n:\d+`)
 	for _, protocol := range []string{"2", "3"} {
 		peer := resptest.StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", resptest.FreePort(t))
 		replies := func(addr string) func(line string) string {
@@ -110,10 +111,14 @@ func TestCommandsAgreeWithRedis(t *testing.T) {
 				return strings.ReplaceAll(incidental.ReplaceAllString(raw, "*"), strings.TrimPrefix(addr, "127.0.0.1"), ":PORT")
 			}
 		}
-		sorrel, redis := replies(StartAlone(t, 1)[0].Addr), replies(peer.Addr)
+		n := StartAlone(t, 1)[0]
+		sorrel, redis := replies(n.Addr), replies(peer.Addr)
 		for line := range strings.Lines(script) {
 			if got, want := sorrel(line), redis(line); got != want {
 				t.Errorf("RESP%s: %s got %q\nwant %q", protocol, line, got, want)
+			}
+			if strings.Contains(line, "announce") {
+				program.Await(t, "the announcement", func() bool { return n.Cluster.State().Nodes[n.ID()].Hostname != "" })
 			}
 		}
 	}
