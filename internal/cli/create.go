@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,39 +63,39 @@ func (m member) host() string {
 	return host
 }
 
-// formShards spreads the primaries over the hosts, and then each shard's nodes. A shard's
-// first node is its primary.
+// formShards spreads each shard over the hosts, and then the primaries. A shard's first
+// node is its primary, and on each host the nodes that were named first are primaries.
 func formShards(nodes []member, replicas int) [][]member {
-	left, shards := slices.Clone(nodes), make([][]member, len(nodes)/(replicas+1))
-	count := func(among []member, host string) (n int) {
-		for _, m := range among {
-			if m.host() == host {
-				n++
+	var hosts []string
+	left := map[string][]member{}
+	for _, n := range nodes {
+		if left[n.host()] = append(left[n.host()], n); len(left[n.host()]) == 1 {
+			hosts = append(hosts, n.host())
+		}
+	}
+	placed, primaries := map[string]int{}, map[string]int{}
+	layout := make([][]string, len(nodes)/(replicas+1))
+	for i := range layout {
+		used := map[string]int{}
+		for range replicas + 1 {
+			// The host with most room goes first, lest the last shard be left only that.
+			host := slices.MinFunc(hosts, func(a, b string) int {
+				return cmp.Or(used[a]-used[b], len(left[b])-placed[b]-len(left[a])+placed[a])
+			})
+			layout[i] = append(layout[i], host)
+			used[host]++
+			if placed[host]++; placed[host] == len(left[host]) {
+				hosts = slices.DeleteFunc(hosts, func(h string) bool { return h == host })
 			}
 		}
-		return n
+		slices.SortStableFunc(layout[i], func(a, b string) int { return primaries[a] - primaries[b] })
+		primaries[layout[i][0]]++
 	}
-	// take prefers the host with most nodes left, lest the last shard get only those.
-	take := func(apartFrom []member) member {
-		merits := map[string]int{}
-		for _, m := range left {
-			merits[m.host()]++
-		}
-		for host := range merits {
-			merits[host] -= len(nodes) * count(apartFrom, host)
-		}
-		best := slices.MaxFunc(left, func(a, b member) int { return merits[a.host()] - merits[b.host()] })
-		left = slices.DeleteFunc(left, func(m member) bool { return m.id == best.id })
-		return best
-	}
-	var primaries []member
-	for i := range shards {
-		primaries = append(primaries, take(primaries))
-		shards[i] = []member{primaries[i]}
-	}
-	for range replicas {
+	shards := make([][]member, len(layout))
+	for rank := range replicas + 1 {
 		for i := range shards {
-			shards[i] = append(shards[i], take(shards[i]))
+			host := layout[i][rank]
+			shards[i], left[host] = append(shards[i], left[host][0]), left[host][1:]
 		}
 	}
 	return shards
