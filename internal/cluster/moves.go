@@ -73,7 +73,7 @@ func (e *enactor) startTasks(state *plan.State, move, purge taskKey) {
 		e.moving.Store(e.startTask(move, m.Slots, func(ctx context.Context, t *task) {
 			if m.From == shard.ID {
 				e.endMove(ctx, m, e.send(ctx, t, m, peerOf(state.Nodes[state.Shards[m.To].Primary])))
-			} else if err := e.receive(ctx, t); err != nil {
+			} else if err := e.receive(ctx, t, m); err != nil {
 				e.endMove(ctx, m, err)
 			}
 		}))
@@ -158,9 +158,12 @@ func (a *Agent) requireMigrated(m plan.Move) (err error) {
 	return err
 }
 
-func (a *Agent) receive(ctx context.Context, t *task) error {
+func (a *Agent) receive(ctx context.Context, t *task, m plan.Move) error {
 	select {
 	case conn := <-t.arrived:
+		if m.Migrated {
+			return a.mover.ReceiveRest(ctx, conn, t.slots)
+		}
 		return a.mover.Receive(ctx, conn, t.slots)
 	case <-time.After(2 * connectWithin):
 		return errors.New("the source did not connect")

@@ -36,17 +36,26 @@ type receiver struct {
 // must be empty, and hidden. It writes nothing after ctx is done. After an error, what
 // has come is left for Purge.
 func (m *Mover) Receive(ctx context.Context, conn net.Conn, slots *slot.Set) error {
+	return m.take(ctx, conn, slots, false)
+}
+
+// ReceiveRest is Receive for slots whose keys have come ahead, by MIGRATE.
+func (m *Mover) ReceiveRest(ctx context.Context, conn net.Conn, slots *slot.Set) error {
+	return m.take(ctx, conn, slots, true)
+}
+
+func (m *Mover) take(ctx context.Context, conn net.Conn, slots *slot.Set, keysAhead bool) error {
 	r := &receiver{Mover: m, link: openLink(ctx, conn, "source", m.silence), slots: slots}
 	if !m.moving.TryLock() {
 		return r.close(errBusy)
 	}
 	defer m.moving.Unlock()
-	return r.close(r.run())
+	return r.close(r.run(keysAhead))
 }
 
 func greeting(slots *slot.Set) string { return version + " " + slots.Union(new(slot.Set)).String() }
 
-func (r *receiver) run() error {
+func (r *receiver) run(keysAhead bool) error {
 	if f, err := r.receive(); err != nil {
 		return err
 	} else if want := greeting(r.slots); f.kind != hello || string(f.body) != want {
@@ -54,7 +63,7 @@ func (r *receiver) run() error {
 	}
 	err := r.slice(r.ctx, func(keys *keyspace.Worker) error {
 		r.flushes, r.adopter = keys.Space.Flushes(), r.Engine.NewAdopter(r.admit)
-		if count := countKeys(keys, r.slots); count > 0 {
+		if count := countKeys(keys, r.slots); count > 0 && !keysAhead {
 			return fmt.Errorf("the target already has %d keys in the slots", count)
 		}
 		return nil
