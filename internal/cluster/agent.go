@@ -61,6 +61,9 @@ type Agent struct {
 	inForce  latest[*plan.State]
 	steps    latest[uint64] // how often a state has been enacted
 	lease    lease
+	// stopping is set during a shutdown, and resigning until the others know of it.
+	stopping  atomic.Bool
+	resigning latest[bool]
 	// obstacle is why the node cannot become a member, if it knows.
 	obstacle atomic.Pointer[string]
 	moving   atomic.Pointer[task]
@@ -134,12 +137,12 @@ func (a *Agent) handleCalls() {
 	a.bus.HandleStream(moveService, a.receiveMove)
 }
 
-// Stop hands over what the node can, and ends its part. Clients must already be refused.
+// Stop ends the node's part, after a moment for its resignation to get through.
 func (a *Agent) Stop() {
-	if t := a.tenure.Load(); t != nil && a.lease.held() && len(a.State().Nodes) > 1 {
-		_ = within(a.ctx, farewell, a.node.WhenSafe) // replies that are still held stay unsent
-		a.stopServing()
-		_ = within(a.ctx, farewell, func(ctx context.Context) error { return a.Propose(ctx, plan.Resign{Copy: a.self()}) })
+	if t := a.tenure.Load(); t != nil && t.leader.value().ID != "" {
+		_ = within(a.ctx, farewell, func(ctx context.Context) error { // the others then wait for the timeouts
+			return a.resigning.await(ctx, func(resigning bool) bool { return !resigning })
+		})
 		_ = within(a.ctx, farewell, t.stepDown)
 	}
 	a.cancel()

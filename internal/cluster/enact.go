@@ -146,10 +146,7 @@ func (e *enactor) takePost(state *plan.State, next post, awaited []string) {
 		e.node.Await(awaited)
 		e.poke() // a replica that is joining may be ready at once
 	}
-	if e.post, e.awaited = next, awaited; next == old {
-		return
-	}
-	e.log.Info("the node's role has changed", "role", next.role, "epoch", state.ShardOf(e.member.Self.Node).Epoch)
+	e.post, e.awaited = next, awaited
 	// A group's clients learn of a new primary by losing the old one, as under Sentinel.
 	if state.IsGroup() && old.role == plan.Primary && next.role != plan.Primary {
 		e.engine.Exclusively(e.engine.CloseClients)
@@ -172,6 +169,8 @@ func (a *Agent) refusal(state *plan.State, leased bool) error {
 	}
 	obstacle, shard := a.obstacle.Load(), state.ShardOf(self.Node)
 	switch {
+	case a.stopping.Load():
+		return command.Error("TRYAGAIN This node is shutting down")
 	case obstacle != nil:
 		return command.Error(code + "This node is not a member: " + *obstacle)
 	case len(state.Nodes) == 0 || state.IsGroup() && !state.Group.Formed:
@@ -202,7 +201,11 @@ func (e *enactor) announceChange(old, next *plan.State) {
 	}
 	was, is := old.ShardOf(e.member.Self.Node), next.ShardOf(e.member.Self.Node)
 	if e.post.role == plan.Primary && len(was.InSync) != len(is.InSync) && len(was.InSync) > 0 {
-		e.log.Warn("the in-sync replicas have changed", "were", len(was.InSync)-1, "are", len(is.InSync)-1)
+		if len(is.InSync) == 1 {
+			e.log.Warn("the shard has no in-sync replica, so its writes have one copy")
+		} else {
+			e.log.Info("the in-sync replicas have changed", "were", len(was.InSync)-1, "are", len(is.InSync)-1)
+		}
 	}
 	e.inForce.set(next)
 	for _, f := range e.onChange {

@@ -75,6 +75,31 @@ func (a *Agent) stopServing() {
 	a.engine.ServeUntil(time.Time{}, a.refusal(a.State(), false))
 }
 
+// SetStopping has a node that begins to shut down hand over at once, so that nobody waits
+// while it saves its data. With false, the shutdown has failed. It does not block.
+func (a *Agent) SetStopping(stopping bool) {
+	resume := func() {
+		if !a.stopping.Load() && !a.resigning.value() {
+			a.lease.resign(false)
+		}
+	}
+	state := a.agreed.value()
+	if a.tenure.Load() == nil {
+		return
+	}
+	if a.stopping.Store(stopping); !stopping || a.resigning.value() {
+		resume()
+		return
+	}
+	a.stopServing()
+	a.resigning.set(true)
+	a.running.Go(func() {
+		_, _ = a.commit(a.ctx, plan.Resign{Copy: a.self(), Returns: state.Nodes[a.ID()].Returns}) // it tries until the node stops
+		a.resigning.set(false)
+		resume()
+	})
+}
+
 type leaseRequest struct {
 	plan.Copy
 	Length time.Duration

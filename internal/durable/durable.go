@@ -42,6 +42,9 @@ type Keeper struct {
 	// AwaitReplicas, likewise, returns a function that reports whether a replica still
 	// lacks some of what has been written by now.
 	AwaitReplicas func() (behind func() bool)
+	// OnShutdown, also set before Start, is told behind the gate when a shutdown starts to
+	// save the data, and with false if that fails and the server goes on.
+	OnShutdown func(stopping bool)
 	// KeepsProgress, also set before Start, has snapshots carry the Progress.
 	KeepsProgress bool
 
@@ -91,6 +94,7 @@ type history struct {
 // Start must come before any of its commands runs.
 func New(scripts *script.Engine, logger *slog.Logger, fs vfs.FS) *Keeper {
 	return &Keeper{
+		OnShutdown:    func(bool) {},
 		AwaitReplicas: func() func() bool { return func() bool { return false } },
 		OnSynced:      nothing, stream: effect.NewStream(nil, 0),
 		scripts: scripts, logger: logger, fs: fs, values: rdbvalue.NewLoader(),

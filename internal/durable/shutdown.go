@@ -123,6 +123,7 @@ func (k *Keeper) shutDown(keys *keyspace.Worker, o shutdownOptions) (err error) 
 	}
 	k.logger.Info("shutting down")
 	k.setEnding(true)
+	k.OnShutdown(true)
 	if keys.Paused() { // Close syncs the log
 		k.logger.Warn("no snapshot is saved, since a script or a load is half done")
 	} else {
@@ -131,6 +132,7 @@ func (k *Keeper) shutDown(keys *keyspace.Worker, o shutdownOptions) (err error) 
 			if k.logger.Error("the data cannot be saved", "error", err); !o.force {
 				k.logger.Warn("not shutting down; SHUTDOWN FORCE would, and lose what is unsaved")
 				k.setEnding(false)
+				k.OnShutdown(false)
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package lua_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/lua"
@@ -34,15 +35,18 @@ func fuzzCodec(f *testing.F, decode, encode string, seeds ...string) {
 	}
 	l := luatest.NewState(lua.Options{MaxMemory: 64 << 20})
 	roundTrip := load(f, l, `local decode, encode = `+decode+`, `+encode+`
-		local function same(a, b, depth)
-			if depth == 16 then return true end -- cmsgpack cuts off here
+		local function tooDeep(a, depth) -- for cmsgpack, which then writes nil, even for a key
+			if type(a) ~= 'table' or depth == 16 then return type(a) == 'table' end
+			for k, v in pairs(a) do if tooDeep(k, depth + 1) or tooDeep(v, depth + 1) then return true end end
+		end
+		local function same(a, b)
 			if type(a) ~= 'table' or type(b) ~= 'table' then return tostring(a) == tostring(b) or a == b end
-			for k, v in pairs(a) do if type(k) ~= 'table' and not same(v, b[k], depth + 1) then return false end end
+			for k, v in pairs(a) do if type(k) ~= 'table' and not same(v, b[k]) then return false end end
 			return true
 		end
 		local decoded, value = pcall(decode, (...))
 		local encoded, text = pcall(encode, value)
-		return not decoded or not encoded or same(value, decode(text), 0)`)
+		return not decoded or not encoded or tooDeep(value, 0) or same(value, decode(text))`)
 	f.Fuzz(func(t *testing.T, data string) {
 		if same, err := l.Run(roundTrip, l.String(data)); err != nil || !same.Truthy() {
 			t.Fatalf("%q does not survive a round trip: %v", data, err)
@@ -57,5 +61,6 @@ func FuzzJSON(f *testing.F) {
 
 func FuzzMsgpack(f *testing.F) {
 	fuzzCodec(f, "cmsgpack.unpack", "cmsgpack.pack",
-		"\x93\x01\xa2ab\x81\xa1k\xc3", "\xcb\x3f\xb9\x99\x99\x99\x99\x99\x9a", "\xdc\x00\x02\xd1\xff\x00\xc0", "\xdf\xff\xff\xff\xff")
+		"\x93\x01\xa2ab\x81\xa1k\xc3", "\xcb\x3f\xb9\x99\x99\x99\x99\x99\x9a", "\xdc\x00\x02\xd1\xff\x00\xc0", "\xdf\xff\xff\xff\xff",
+		strings.Repeat("\x81", 17)+strings.Repeat("0", 18))
 }

@@ -97,6 +97,7 @@ func Start(o Options) (*Server, error) {
 	s.Node.Describe(s.Admin)
 	if o.Config.Cluster.Enabled || o.Config.Group.Name != "" {
 		s.Cluster = cluster.New(s.Node, log)
+		s.Keeper.OnShutdown = s.Cluster.SetStopping
 	} else if o.Supervision != nil {
 		s.Node.Supervise(*o.Supervision)
 	}

@@ -42,9 +42,14 @@ type Server struct {
 // waits until it answers.
 func Start(t *testing.T, binary string, args ...string) *Server {
 	t.Helper()
-	s := &Server{Port: resptest.FreePort(t), Dir: t.TempDir(), t: t, output: filepath.Join(t.TempDir(), "output")}
-	s.Addr = "127.0.0.1:" + s.Port
-	s.argv = append(append([]string{binary}, args...), "--bind", "127.0.0.1", "--port", s.Port, "--dir", s.Dir)
+	return StartAt(t, binary, "127.0.0.1", resptest.FreePort(t), args...)
+}
+
+// StartAt is Start at a given address.
+func StartAt(t *testing.T, binary, host, port string, args ...string) *Server {
+	t.Helper()
+	s := &Server{Port: port, Addr: host + ":" + port, Dir: t.TempDir(), t: t, output: filepath.Join(t.TempDir(), "output")}
+	s.argv = append(append([]string{binary}, args...), "--bind", host, "--port", s.Port, "--dir", s.Dir)
 	s.Restart()
 	return s
 }

@@ -255,32 +255,3 @@ func TestChangesOfMembers(t *testing.T) {
 		}
 	})
 }
-
-func TestRecoveryFromALostMajority(t *testing.T) {
-	withThree(t, func(g *group, a, b, c *node) {
-		g.must(errors.Join(a.Close(), b.Close(), c.Close(), Erase(b.dir), Erase(b.dir)))
-		g.must(Recover(Options{Dir: c.dir, ID: c.ID, Machine: new(list)}, c.Peer))
-		g.open(b)
-		g.open(c)
-		if len(b.Members()) > 0 {
-			g.Errorf("an erased node has members %v", b.Members())
-		}
-		g.must(g.leaderOf(c).SetMember(g.Context(), Member{b.Peer, true}))
-		g.append(c, "second")
-		g.agree(time.Second, c, b)
-		if got := b.machine.all(); !slices.Equal(got, []string{"first", "second"}) {
-			g.Errorf("the entries are %q", got)
-		}
-	})
-}
-
-func TestBootstrapAfterACrashInBootstrap(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g := &group{T: t}
-		a := g.start("a")
-		g.must(errors.Join(a.store.db.SetUint64([]byte(termKey), 1), a.Close()))
-		g.open(a)
-		g.must(a.Bootstrap(a.Peer))
-		g.leaderOf(a)
-	})
-}

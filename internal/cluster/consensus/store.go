@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,14 +13,11 @@ import (
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
 
-	"github.com/sorreldb/sorrel/internal/cluster/bus"
-	"github.com/sorreldb/sorrel/internal/cluster/throttle"
 	"github.com/sorreldb/sorrel/internal/vfs"
 )
 
 const (
 	folder        = "raft"
-	erasedFolder  = "raft.erased"
 	keptSnapshots = 2
 	termKey       = "CurrentTerm" // the library's
 )
@@ -68,36 +64,6 @@ func (s *store) undoTornBootstrap() error {
 		return s.db.SetUint64([]byte(termKey), 0)
 	}
 	return err
-}
-
-// Erase deletes the state of a closed Log, if dir has any. A crash leaves all of
-// it or none. The node must not return to the same cluster under the same ID.
-func Erase(dir string) error {
-	erased := filepath.Join(dir, erasedFolder)
-	if err := os.RemoveAll(erased); err != nil {
-		return err
-	}
-	if err := os.Rename(filepath.Join(dir, folder), erased); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return errors.Join(vfs.OS{}.SyncDir(dir), os.RemoveAll(erased))
-}
-
-// Recover makes self the only member of its closed Log, for when a majority is lost
-// for good. Every entry that it holds counts as committed, and any that it lacks is
-// lost. o.Machine is left in the resulting state, and o.Bus is not used. Other
-// survivors must be erased before they are added again.
-func Recover(o Options, self bus.Peer) error {
-	o.Log = throttle.Logger(o.Log)
-	config := raftConfig(o)
-	s, err := openStore(o.Dir, config.Logger)
-	if err != nil {
-		return err
-	}
-	_, unused := raft.NewInmemTransport(addressOf(self))
-	return errors.Join(raft.RecoverCluster(config, fsm{o.Machine}, s.db, s.db, s.snapshots, unused, founding(self)), s.db.Close())
 }
 
 // fsm is the library's view of a Machine.

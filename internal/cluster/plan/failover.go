@@ -23,16 +23,20 @@ func (op Pulse) apply(s *State) error {
 		s.editNode(id, func(n *Node) { n.Failed = true })
 	}
 	for _, id := range op.Returned {
-		s.editNode(id, func(n *Node) { n.Failed = false })
+		s.editNode(id, func(n *Node) { n.Failed, n.Returns = false, n.Returns+1 })
 	}
 	return nil
 }
 
-// Resign spares the others the wait for the lease of a node that has stopped serving for good.
-type Resign struct{ Copy }
+// Resign spares the others the wait for the lease of a node that has stopped serving. The
+// node may ask for another only once this is committed.
+type Resign struct {
+	Copy
+	Returns int
+}
 
 func (op Resign) apply(s *State) error {
-	s.editNode(op.Node, func(n *Node) { n.Failed = n.Failed || n.Copy() == op.Copy })
+	s.editNode(op.Node, func(n *Node) { n.Failed = n.Failed || n.Copy() == op.Copy && n.Returns == op.Returns })
 	return nil
 }
 

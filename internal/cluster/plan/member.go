@@ -15,8 +15,6 @@ const (
 	Replica
 )
 
-func (r Role) String() string { return [...]string{"idle", "primary", "replica"}[r] }
-
 // Follower is what a primary sees of a connected replica.
 type Follower struct {
 	Name    string

@@ -13,6 +13,9 @@ type Op interface {
 	apply(s *State) error
 }
 
+// These never fail, and the linter must see why they still return an error.
+var _ = []Op{Found{}, Form{}, Resign{}}
+
 // Refusal is why an Op changed nothing, worded as a reply to a client.
 type Refusal string
 

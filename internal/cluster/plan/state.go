@@ -76,6 +76,8 @@ type Node struct {
 	Profile
 	Shard  string
 	Failed bool `json:",omitempty"`
+	// Returns counts how often it has had a lease again after being Failed.
+	Returns int `json:",omitempty"`
 }
 
 // Copy is a node in one boot.

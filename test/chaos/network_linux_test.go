@@ -1,0 +1,80 @@
+package chaos
+
+import (
+	"net"
+	"sync"
+	"testing"
+	"time"
+)
+
+// network carries what nodes send each other. Each has a loopback address of its own, and
+// announces the ports of a proxy there, which knows the sender by its address.
+type network struct {
+	mu  sync.Mutex
+	cut map[[2]string]bool
+}
+
+func (n *network) sever(a, b string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.cut[[2]string{a, b}], n.cut[[2]string{b, a}] = true, true
+}
+
+func (n *network) heal() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	clear(n.cut)
+}
+
+// pass holds bytes back for as long as the link is cut, as TCP would.
+func (n *network) pass(t *testing.T, link [2]string) {
+	for ; t.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
+		n.mu.Lock()
+		cut := n.cut[link]
+		n.mu.Unlock()
+		if !cut {
+			return
+		}
+	}
+}
+
+func (n *network) proxy(t *testing.T, host, port, realPort string) {
+	listener, err := net.Listen("tcp", host+":"+port)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go n.carry(t, near, host, realPort)
+		}
+	}()
+}
+
+func (n *network) carry(t *testing.T, near net.Conn, host, port string) {
+	defer near.Close()
+	link := [2]string{near.RemoteAddr().(*net.TCPAddr).IP.String(), host}
+	n.pass(t, link)
+	far, err := net.Dial("tcp", host+":"+port)
+	if err != nil {
+		return
+	}
+	forward := func(to, from net.Conn) {
+		defer to.Close()
+		for buffer := make([]byte, 16<<10); ; {
+			size, err := from.Read(buffer)
+			if n.pass(t, link); err != nil {
+				return
+			}
+			if _, err := to.Write(buffer[:size]); err != nil {
+				return
+			}
+		}
+	}
+	go forward(far, near)
+	forward(near, far)
+}
