@@ -9,12 +9,8 @@ import (
 	"github.com/sorreldb/sorrel/internal/resp"
 )
 
-const (
-	// timeSlice is how long one session, or background work, may keep a worker.
-	timeSlice = time.Millisecond
-	// leastTidy is long beside the poll that follows it, and short beside a round trip.
-	leastTidy = 25 * time.Microsecond
-)
+// timeSlice is how long one session, or background work, may keep a worker.
+const timeSlice = time.Millisecond
 
 // Worker runs sessions on one of the keyspace's workers.
 type Worker struct {
@@ -27,7 +23,7 @@ type Worker struct {
 	uptime    time.Duration // when the clock was last read
 	timeSetAt time.Duration // the reading behind keys.Now, which stands still in a transaction
 	sliceEnd  time.Duration
-	tidiedAt  time.Duration // when the last Tidy, and the rest that it allowed, ended
+	pace      tidyPace
 	patrolAt  time.Duration
 	untimed   []*CommandStats // have run since then
 	alarm     alarm
@@ -98,14 +94,15 @@ func (w *Worker) endRun() {
 }
 
 // Tidy does a slice of background work, and returns how long the worker may rest.
-// A slice is as long as the clients' turn before it. So they hardly wait while
-// they leave time to spare, and cannot starve the work when they do not.
 func (w *Worker) Tidy() (rest time.Duration) {
 	w.enter()
 	defer w.leave()
-	w.sliceEnd = w.uptime + min(max(w.uptime-w.tidiedAt, leastTidy), timeSlice)
-	rest = w.tidySlice()
-	w.tidiedAt = w.uptime + rest // resting is nobody's turn
+	w.sliceEnd = w.uptime + w.pace.slice(w.uptime)
+	if rest = w.tidySlice(); rest == 0 {
+		w.pace.unfinished(w.uptime, w.engine.Space.Heap.Used())
+	} else {
+		w.pace = tidyPace{}
+	}
 	return rest
 }
 
