@@ -81,6 +81,9 @@ func (l *loop) release() {
 }
 
 func (l *loop) run() {
+	if l.poller.dedicated {
+		wakePromptly()
+	}
 	for rest := time.Duration(0); !l.stopping.Load(); {
 		l.handle(l.wait(rest))
 		l.resumeWoken()

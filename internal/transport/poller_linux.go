@@ -2,6 +2,7 @@ package transport
 
 import (
 	"fmt"
+	"runtime"
 	"time"
 	"unsafe"
 
@@ -70,6 +71,18 @@ func (p *poller) wait(timeout time.Duration) []unix.EpollEvent {
 		return p.events[:max(later, 0)]
 	}
 	return p.events[:n]
+}
+
+// wakePromptly has the caller, when it wakes, go ahead of whatever else has its core,
+// such as a snapshot's writer or the collector. Since Linux 6.12 a thread can ask for
+// that by taking shorter turns, which gives it no greater share. Others ignore it.
+func wakePromptly() {
+	const turn = 500 * time.Microsecond
+	runtime.LockOSThread()
+	if attr, err := unix.SchedGetAttr(0, 0); err == nil {
+		attr.Runtime = uint64(turn)
+		_ = unix.SchedSetAttr(0, attr, 0) // only a hint
+	}
 }
 
 func receive(fd int, buffer []byte) (int, unix.Errno) {
