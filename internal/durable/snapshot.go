@@ -77,7 +77,7 @@ func (k *Keeper) takeSnapshot(ctx context.Context, file snapshotFile, ready func
 	defer file.Abort()
 	s := &snapshot{
 		parts:  make([]part, len(k.engine.Space.Workers())),
-		chunks: make(chan rdb.Chunk, unwrittenMost), spare: make(chan []byte, walkAhead+2), stride: 1,
+		chunks: make(chan rdb.Chunk, unwrittenMost), spare: make(chan []byte, unwrittenMost), stride: 1,
 	}
 	own := &rdb.Encoder{Compress: k.currentSettings().RDBCompression}
 	for i := range s.parts {
