@@ -58,7 +58,7 @@ func (b *batch) parse(w *Worker, parser *resp.Parser, input []byte, limit int) (
 	} else if b.only != nil {
 		commands = b.only
 	}
-	sharded, announced := !w.keys.Exclusive(), 0
+	sharded, announced := w.clustered || !w.keys.Exclusive(), 0
 	for i := range b.requests {
 		r := &b.requests[i]
 		r.Hashes, hashes, r.firstKey = hashes[:len(r.Args)], hashes[len(r.Args):], len(b.keys)
