@@ -15,7 +15,8 @@ func (s *Server) prepareMigrate() {
 }
 
 func (s *Server) dialTarget(address string, timeout time.Duration) (conn net.Conn, err error) {
-	cfg, dialer := s.Engine.Space.Settings.Current(), &net.Dialer{Timeout: timeout}
+	cfg := s.Engine.Space.Settings.Current()
+	dialer := cfg.Dialer(timeout)
 	defer func() {
 		if err != nil { // the client is told no more than Redis would say
 			s.Engine.Log.Warn("MIGRATE cannot connect", "address", address, "error", err)
