@@ -156,6 +156,9 @@ func (l *loader) finish() (*Config, error) {
 	if err := l.config.checkCluster(); err != nil {
 		errs = append(errs, err)
 	}
+	if l.config.Cluster.Enabled {
+		l.config.Databases = 1
+	}
 	dir, err := filepath.Abs(l.config.Dir)
 	if err == nil {
 		err = checkFolder(dir)

@@ -31,7 +31,7 @@ func liveSettings() []*setting {
 			"Folder for the server's files."),
 		live("databases", integer(1, 1<<16), "16", immutable,
 			func(c *Config) *int { return &c.Databases },
-			"Number of databases."),
+			"Number of databases. Cluster mode makes it 1."),
 		live("threads", integer(0, 1024), "0", immutable,
 			func(c *Config) *int { return &c.Threads },
 			"Threads that serve clients; 0 means one for each core that the process may use."),

@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/internal/server"
+	"github.com/sorreldb/sorrel/internal/server/servertest"
 	"github.com/sorreldb/sorrel/internal/slot"
 )
 
@@ -142,5 +145,37 @@ func TestASampleDrawsOnEverySlot(t *testing.T) {
 	})
 	if len(seen) != 2000 || tagged < 990 || tagged > 1010 {
 		t.Errorf("%d different keys, %d of them with the tag", len(seen), tagged)
+	}
+}
+
+func TestClusterModeLoadsOnlyDatabaseZero(t *testing.T) {
+	for _, appendOnly := range []string{"yes", "no"} {
+		flags := []string{"--dir", t.TempDir(), "--appendonly", appendOnly}
+		write := func(lines string) {
+			t.Run("standalone", func(t *testing.T) {
+				converse(t, resptest.Connect(t, servertest.Start(t, flags...).Addr), lines+"\nSAVE => +OK")
+			})
+		}
+		load := func() (*server.Server, error) {
+			cfg := must(config.Load(append([]string{
+				"--cluster-enabled", "yes", "--bind", "127.0.0.1", "--port", resptest.FreePort(t), "--cluster-port", resptest.FreePort(t),
+			}, flags...)))(t)
+			return server.Start(server.Options{Config: cfg})
+		}
+		write("MSET a 1 b 2 {b}1 3 => +OK")
+		s := must(load())(t)
+		s.Engine.Exclusively(func(keys *keyspace.Worker) {
+			if got := keys.CountInSlot(slotB); got != 2 {
+				t.Errorf("the slot has %d keys, want 2", got)
+			}
+		})
+		if err := s.CloseAndCheck(); err != nil {
+			t.Error(err)
+		}
+		flags[1] = t.TempDir()
+		write("SELECT 1 => +OK\nSET a 1 => +OK")
+		if _, err := load(); err == nil || !strings.Contains(err.Error(), "cluster mode has only database 0") {
+			t.Errorf("appendonly %s: got %v", appendOnly, err)
+		}
 	}
 }
