@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"slices"
+
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
@@ -25,13 +27,22 @@ func (e *enactor) setLimits(state *plan.State, orders plan.Orders, leased bool) 
 	if !leased && !cfg.Cluster.AllowPubSubShardWhenDown {
 		now.shardChannels = e.refusal(state, leased)
 	}
-	if orders.Role == plan.Primary && len(state.ShardOf(e.member.Self.Node).InSync) <= cfg.Replication.MinReplicas {
+	if orders.Role == plan.Primary && state.FitReplicas(state.ShardOf(e.member.Self.Node)) < cfg.Replication.MinReplicas {
 		now.writes = errTooFewInSync
 	}
-	if now == e.limits {
-		return
+	if now != e.limits {
+		e.limits = now
+		e.refuse(now)
 	}
-	if e.limits = now; now == (limits{}) {
+	if now.writes != nil && slices.ContainsFunc(e.awaited, func(name string) bool { return !slices.Contains(orders.Await, name) }) {
+		// The writes that waited for the lost replica must not be answered without it.
+		e.engine.Exclusively(func(*keyspace.Worker) {})
+		e.node.Abandon()
+	}
+}
+
+func (e *enactor) refuse(now limits) {
+	if now == (limits{}) {
 		e.engine.Refuse(session.TooFewInSync, nil)
 		return
 	}
@@ -44,9 +55,4 @@ func (e *enactor) setLimits(state *plan.State, orders plan.Orders, leased bool) 
 		}
 		return nil
 	})
-	if now.writes != nil && len(orders.Await) < len(e.awaited) {
-		// The writes that waited for the lost replica must not be answered without it.
-		e.engine.Exclusively(func(*keyspace.Worker) {})
-		e.node.Abandon()
-	}
 }

@@ -40,12 +40,7 @@ func (s *Service) Info(in *admin.Info) {
 	state, shard := s.own()
 	status := s.agent.Status()
 	voters := slices.DeleteFunc(slices.Clone(status.Seats), func(seat plan.Seat) bool { return !seat.Voter })
-	replicas, inSync := state.Replicas(shard), 0
-	for _, n := range replicas {
-		if state.InSync(n.ID) && !n.Failed {
-			inSync++
-		}
-	}
+	replicas, inSync := state.Replicas(shard), state.FitReplicas(shard)
 	in.Set("node_id", s.agent.ID())
 	if name := in.Keys.Config.Group.Name; name != "" {
 		in.Set("group_name", name)

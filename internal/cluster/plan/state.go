@@ -214,6 +214,16 @@ func (s *State) Up(shard Shard) bool { return s.fit(shard.Primary) }
 
 func (s *State) fit(node string) bool { return s.InSync(node) && !s.Nodes[node].Failed }
 
+// FitReplicas counts a shard's replicas that are in sync and have not failed.
+func (s *State) FitReplicas(shard Shard) (count int) {
+	for _, c := range shard.InSync {
+		if c.Node != shard.Primary && s.fit(c.Node) {
+			count++
+		}
+	}
+	return count
+}
+
 // MoveOf returns the move that a shard is part of.
 func (s *State) MoveOf(shard string) (Move, bool) {
 	for _, m := range s.Moves {

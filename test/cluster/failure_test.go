@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/test/program"
+)
+
+func (n *Node) eventually(want, format string, args ...any) {
+	n.t.Helper()
+	program.Await(n.t, format+" to give "+want, func() bool {
+		client := resptest.Connect(n.t, n.Addr).Client
+		defer client.Close()
+		reply, _ := client.Do(strings.Fields(fmt.Sprintf(format, args...))...) // a failover closes connections
+		return strings.Contains(reply.Text, want)
+	})
+}
+
+func TestAGroupRecoversFromALostMajority(t *testing.T) {
+	t.Parallel()
+	nodes := StartGroup(t)
+	nodes[0].Must("SET key kept")
+	expectError(t, nodes[0].Do("GROUP RECOVER"), "still working")
+	survivor := nodes[2]
+	nodes[0].Stop()
+	nodes[1].Stop()
+	survivor.eventually("MASTERDOWN This node cannot reach a majority", "GET key")
+	survivor.Must("GROUP RECOVER")
+	survivor.eventually("OK", "SET other 1")
+	survivor.eventually("kept", "GET key")
+	newcomer := Reserve(t, 1)[0]
+	newcomer.Start("--group", GroupName, "--group-peers", survivor.Addr)
+	newcomer.eventually("kept", "GET key")
+}
+
+func TestAClusterRecoversWithAllItsSurvivors(t *testing.T) {
+	t.Parallel()
+	nodes := StartCluster(t, 1, 4)
+	nodes[0].eventually("shard_in_sync_replicas:4", "INFO raft")
+	nodes[0].eventually("raft_voters:5", "INFO raft")
+	fill(t, nodes[0], 100)
+	for _, n := range nodes[2:] {
+		n.Stop()
+	}
+	for _, n := range nodes[:2] {
+		n.eventually("lease_held:0", "INFO raft")
+	}
+	expectError(t, nodes[0].Do("GET key:1"), "CLUSTERDOWN")
+	nodes[1].Must("CLUSTER RECOVER")
+	nodes[0].eventually("cluster_known_nodes:2", "CLUSTER INFO")
+	nodes[0].eventually("shard_in_sync_replicas:1", "INFO raft")
+	expectFilled(t, nodes[1], 100)
+}
+
+func TestAShardGoesOnAloneUnlessToldNotTo(t *testing.T) {
+	t.Parallel()
+	nodes := StartCluster(t, 2, 1)
+	primary, replica := nodes[0], nodes[2]
+	primary.eventually("shard_in_sync_replicas:1", "INFO raft")
+	primary.eventually("raft_voters:3", "INFO raft")
+	primary.Must("CONFIG SET min-replicas-to-write 1")
+	primary.Must("SET b 1")
+	replica.Stop()
+	primary.eventually("shard_running_alone:1", "INFO raft")
+	expectError(t, primary.Do("SET b 2"), "NOREPLICAS")
+	primary.eventually("1", "GET b")
+	primary.Must("CONFIG SET min-replicas-to-write 0")
+	primary.eventually("OK", "SET b 2")
+}
+
+func TestAGroupMovesInFromAnOutsidePrimary(t *testing.T) {
+	t.Parallel()
+	peer := resptest.StartRedis(t, "--repl-diskless-sync-delay", "0")
+	redis, nodes := &Node{Addr: peer.Addr, t: t}, StartGroup(t)
+	redis.Must("SET early 1")
+	expectError(t, nodes[1].Do("REPLICAOF 127.0.0.1 %s", nodes[2].Port), "member of this group")
+	nodes[1].Must("REPLICAOF %s", strings.Replace(peer.Addr, ":", " ", 1))
+	nodes[2].eventually("1", "GET early")
+	expectError(t, nodes[0].Do("SET mine 1"), "READONLY")
+	nodes[0].eventually("shard_in_sync_replicas:2", "INFO raft")
+	nodes[0].Stop()
+	redis.Must("SET late 2")
+	for _, n := range nodes[1:] {
+		n.eventually("2", "GET late")
+	}
+	nodes[1].Must("REPLICAOF NO ONE")
+	nodes[1].eventually("OK", "GROUP FAILOVER")
+	nodes[1].eventually("OK", "SET mine 3")
+	nodes[2].eventually("3", "GET mine")
+	nodes[2].eventually("1", "GET early")
+}
+
+func TestANewGroupErasesNobodysData(t *testing.T) {
+	t.Parallel()
+	nodes := Reserve(t, 3)
+	group := []string{"--group", GroupName, "--group-peers", strings.Join(Addrs(nodes[:2]), ",")}
+	startWithData := func(n *Node) {
+		folder := []string{"--dir", t.TempDir(), "--appendonly", "yes"}
+		n.Start(folder...)
+		n.Must("SET key from-%s", n.Port)
+		n.Stop()
+		n.Start(append(folder, group...)...)
+	}
+	nodes[0].Start(group...)
+	startWithData(nodes[1])
+	nodes[0].eventually("from-"+nodes[1].Port, "GET key")
+	startWithData(nodes[2])
+	nodes[2].eventually("it has data, which joining the group would erase", "GET key")
+}
