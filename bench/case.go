@@ -10,7 +10,7 @@ import (
 )
 
 func allCases() []benchCase {
-	return slices.Concat(stringCases(), manyKeyCases(), bitCases(), collectionCases(), listCases(), geoCases(), hashCases(), streamCases(), scriptCases(), extensionCases(), messagingCases(), setCases(), filterCases(), accessCases(), scanCases(), scalingCases(), memoryCases(), cacheCases(), delayCases(), latencyCases(), durabilityCases(), replicationCases(), scaleCases())
+	return slices.Concat(stringCases(), manyKeyCases(), bitCases(), collectionCases(), listCases(), geoCases(), hashCases(), streamCases(), scriptCases(), extensionCases(), messagingCases(), setCases(), filterCases(), accessCases(), scanCases(), scalingCases(), memoryCases(), cacheCases(), delayCases(), latencyCases(), durabilityCases(), replicationCases(), clusterCases(), scaleCases())
 }
 
 // A benchCase is some data and the probes taken on it. Its ratio is their geometric mean.
@@ -21,6 +21,9 @@ type benchCase struct {
 	probes []probe
 	flags  string // more server arguments; "A || B" works as in a template
 	tls    bool
+
+	// arrange, if set, readies each new server before the setup.
+	arrange func(context.Context, *server) error
 }
 
 // A step sends its templates so many times.
@@ -95,6 +98,14 @@ func selectCases(cases []benchCase, pattern *regexp.Regexp) []benchCase {
 		}
 	}
 	return selected
+}
+
+// sorrelOnly marks probes that the peers take no part in.
+func sorrelOnly(probes []probe) []probe {
+	for i := range probes {
+		probes[i].alone = true
+	}
+	return probes
 }
 
 // spoiling marks probes that need a new server for each round.

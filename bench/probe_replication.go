@@ -11,28 +11,39 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sys/unix"
 )
 
-// withTwin calls use with a second, empty server of the same product, on the load's core.
+// startTwin runs a second, empty server of the same product, with more flags.
+func (s *server) startTwin(ctx context.Context, core unix.CPUSet, port int, flags ...string) (*server, error) {
+	dir, err := os.MkdirTemp(s.dir, "twin")
+	if err != nil {
+		return nil, err
+	}
+	twin := &server{product: s.product, port: port, loadPort: port, dir: dir, cores: &cores{core, s.cores.load}}
+	twin.command = slices.Concat(s.command, []string{"--port", strconv.Itoa(port), "--dir", dir}, flags)
+	if err := twin.launch(ctx); err != nil {
+		return nil, err
+	}
+	twin.control = redis.NewClient(&redis.Options{Addr: twin.address(), Protocol: 2, DisableIdentity: true, MaxRetries: -1, ReadTimeout: replyTimeout})
+	if err := twin.prepare(ctx, &benchCase{}); err != nil {
+		defer twin.stop()
+		return nil, twin.explain(err)
+	}
+	return twin, nil
+}
+
+// withTwin calls use with a twin on the load's core.
 func withTwin(ctx context.Context, s *server, use func(twin *server) (sample, error)) (sample, error) {
 	port, err := freePort()
 	if err != nil {
 		return sample{}, err
 	}
-	dir, err := os.MkdirTemp(s.dir, "twin")
+	twin, err := s.startTwin(ctx, s.cores.load, port)
 	if err != nil {
 		return sample{}, err
 	}
-	twin := &server{product: s.product, port: port, loadPort: port, dir: dir, cores: &cores{s.cores.load, s.cores.load}}
-	twin.command = append(slices.Clone(s.command), "--port", strconv.Itoa(port), "--dir", dir)
-	if err := twin.launch(ctx); err != nil {
-		return sample{}, err
-	}
-	twin.control = redis.NewClient(&redis.Options{Addr: twin.address(), Protocol: 2, DisableIdentity: true, MaxRetries: -1, ReadTimeout: replyTimeout})
 	defer twin.stop()
-	if err := twin.awaitPort(); err != nil {
-		return sample{}, err
-	}
 	return use(twin)
 }
 

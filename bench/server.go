@@ -50,7 +50,8 @@ type server struct {
 	control  *redis.Client // for what is not timed per command
 	profiler *profiler
 	cores    *cores
-	flows    uint64 // seeds each flow: rounds differ, but every server gets the same keys
+	partner  *server // or nil; it stops with this one
+	flows    uint64  // seeds each flow: rounds differ, but every server gets the same keys
 }
 
 // start runs a new server and loads the case's data into it.
@@ -130,6 +131,11 @@ func (s *server) prepare(ctx context.Context, c *benchCase) error {
 	if err := s.identify(ctx); err != nil {
 		return err
 	}
+	if c.arrange != nil {
+		if err := c.arrange(ctx, s); err != nil {
+			return err
+		}
+	}
 	return s.load(c.setup)
 }
 
@@ -155,6 +161,9 @@ func (s *server) identify(ctx context.Context) error {
 	info := s.control.InfoMap(ctx, "server")
 	if info.Err() != nil {
 		return info.Err()
+	}
+	if pid := info.Item("Server", "process_id"); pid != strconv.Itoa(s.pid) {
+		return fmt.Errorf("port %d was taken by process %s", s.port, pid)
 	}
 	name := cmp.Or(info.Item("Server", "server_name"), string(redisPeer))
 	if name != string(s.product) {
@@ -231,6 +240,9 @@ func (s *server) explain(err error) error {
 }
 
 func (s *server) stop() {
+	if s.partner != nil {
+		s.partner.stop()
+	}
 	s.profiler.stop()
 	s.control.Close()
 	s.kill()
@@ -242,8 +254,21 @@ func (s *server) address() string { return "127.0.0.1:" + strconv.Itoa(s.port) }
 
 func (s *server) outputFile() string { return filepath.Join(s.dir, "output.txt") }
 
-func freePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// freePort returns a port that is free, as is the one that a cluster's bus would take with it.
+func freePort() (port int, err error) {
+	const busOffset, tries = 10000, 100
+	for range tries {
+		if port, err = tryPort(0); err == nil {
+			if port, err = tryPort(port - busOffset); err == nil {
+				break
+			}
+		}
+	}
+	return port, err
+}
+
+func tryPort(port int) (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
 		return 0, err
 	}
