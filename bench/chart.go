@@ -41,11 +41,7 @@ func (r report) chart(caption string) []byte {
 	x := func(ratio float64) int { return barsLeft + int(min(ratio, top)/top*barsWidth) }
 	height := barsTop + lines*lineHeight + chartMargin
 
-	var svg canvas
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12">`+"\n", chartWidth, height)
-	svg.box(0, 0, chartWidth, height, "#ffffff")
-	svg.text(chartMargin, 28, `font-size="15" font-weight="bold"`, "Work per CPU second and data per byte, against the better of Redis and Valkey")
-	svg.text(chartMargin, 48, `fill="#555555"`, caption+". Longer is better; orange marks the goal.")
+	svg := newCanvas(height, "Work per CPU second and data per byte, against the better of Redis and Valkey", caption+". Longer is better; orange marks the goal.")
 	for tick := 1.0; tick <= top; tick++ {
 		svg.text(x(tick), barsTop-8, `text-anchor="middle" fill="#555555"`, fmt.Sprintf("%gx", tick))
 	}
@@ -67,11 +63,24 @@ func (r report) chart(caption string) []byte {
 			y += lineHeight
 		}
 	}
-	svg.WriteString("</svg>\n")
-	return svg.Bytes()
+	return svg.finish()
 }
 
 type canvas struct{ bytes.Buffer }
+
+func newCanvas(height int, title, caption string) *canvas {
+	c := new(canvas)
+	fmt.Fprintf(c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12">`+"\n", chartWidth, height)
+	c.box(0, 0, chartWidth, height, "#ffffff")
+	c.text(chartMargin, 28, `font-size="15" font-weight="bold"`, title)
+	c.text(chartMargin, 48, `fill="#555555"`, caption)
+	return c
+}
+
+func (c *canvas) finish() []byte {
+	c.WriteString("</svg>\n")
+	return c.Bytes()
+}
 
 func (c *canvas) box(x, y, width, height int, colour string) {
 	fmt.Fprintf(c, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`+"\n", x, y, width, height, colour)

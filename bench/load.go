@@ -55,6 +55,8 @@ type generator struct {
 	input    []byte
 	epoch    time.Time
 	heardAt  time.Duration
+
+	napMillis int // how long a poll may sleep, where the wake-up does not matter
 }
 
 func newGenerator(s *server) (*generator, error) {
@@ -67,6 +69,8 @@ func newGenerator(s *server) (*generator, error) {
 
 func (g *generator) Close() {
 	for _, c := range g.clients {
+		// A reset leaves nothing in TIME_WAIT, which would use up the ports.
+		_ = unix.SetsockoptLinger(c.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 		unix.Close(c.fd)
 	}
 	unix.Close(g.epoll)
@@ -76,19 +80,14 @@ func (g *generator) now() time.Duration { return time.Since(g.epoch) }
 
 // connect opens an idle flow. Its batches hold depth commands, rounded up to whole scripts.
 func (g *generator) connect(connections, depth int, templates ...string) (*flow, error) {
-	s, err := compile(g.server.dialect(templates))
-	if err != nil {
-		return nil, err
-	}
 	g.server.flows++
-	f := &flow{script: s, numbers: numbers{random: *rand.NewPCG(1, g.server.flows)}}
-	copies := (depth + len(s.replies) - 1) / len(s.replies)
+	f := &flow{numbers: numbers{random: *rand.NewPCG(1, g.server.flows)}}
 	for range connections {
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		if err != nil {
 			return nil, err
 		}
-		c := &client{fd: fd, flow: f, batch: bytes.Repeat(s.request, copies), checker: checker{wants: s.replies}}
+		c := &client{fd: fd, flow: f}
 		g.clients = append(g.clients, c)
 		f.clients = append(f.clients, c)
 		if err := errors.Join(
@@ -105,7 +104,18 @@ func (g *generator) connect(connections, depth int, templates ...string) (*flow,
 			}
 		}
 	}
-	return f, nil
+	return f, g.assign(f, depth, templates...)
+}
+
+// assign gives an idle flow another script or depth.
+func (g *generator) assign(f *flow, depth int, templates ...string) (err error) {
+	if f.script, err = compile(g.server.dialect(templates)); err != nil {
+		return err
+	}
+	for _, c := range f.clients {
+		c.batch, c.checker = bytes.Repeat(f.script.request, f.script.copiesFor(depth)), checker{wants: f.script.replies}
+	}
+	return nil
 }
 
 // start clears an idle flow's counts and has it send its script so many times.
@@ -165,7 +175,7 @@ func (g *generator) stopAfter(f *flow, d time.Duration) error {
 }
 
 func (g *generator) poll() error {
-	n, err := awaitEvents(g.epoll, g.events[:], 0)
+	n, err := awaitEvents(g.epoll, g.events[:], g.napMillis)
 	if err != nil {
 		return err
 	}

@@ -45,14 +45,16 @@ func run() error {
 		pattern    = flag.String("run", "", "measure only the rows whose IDs match this `regexp`")
 		list       = flag.Bool("list", false, "print the rows' IDs and exit")
 		long       = flag.Bool("long", false, "include the groups that take minutes")
+		sweep      = flag.Bool("sweep", false, "measure every data command, some unusual inputs and every interface")
+		rowsFile   = flag.String("rows", "", "with -sweep, write every row into this Markdown `file`, and print only a summary")
 		servers    = flag.String("servers", allServers, "the servers to measure, as a `list`")
 		chartFile  = flag.String("chart", "", "draw the ratios into this SVG `file` (default: bench.svg, unless -run or -servers is given)")
 		sorrelPath = flag.String("sorrel", "", "Sorrel's `program` (default: build ./cmd/sorrel)")
 		redisPath  = flag.String("redis", "redis-server", "Redis's `program`")
 		valkeyPath = flag.String("valkey", "valkey-server", "Valkey's `program`")
 	)
-	flag.IntVar(&b.rounds, "rounds", 5, "how many samples each median is taken from")
-	flag.DurationVar(&b.length, "time", 150*time.Millisecond, "the length of a throughput sample")
+	flag.IntVar(&b.rounds, "rounds", 5, "how many samples each median is taken from (with -sweep, 3)")
+	flag.DurationVar(&b.length, "time", 150*time.Millisecond, "the length of a throughput sample (with -sweep, 20ms)")
 	flag.StringVar(&b.perfFile, "perf", "", "record Sorrel into this `file` with perf, while one case is measured")
 	flag.Parse()
 	if *chartFile == "" && *pattern == "" && *servers == allServers {
@@ -63,6 +65,10 @@ func run() error {
 		return err
 	}
 	cases := slices.DeleteFunc(allCases(), func(c benchCase) bool { return c.group.long && !*long })
+	if *sweep {
+		cases = sweepCases()
+		b.shortenForSweep()
+	}
 	selected := selectCases(cases, filter)
 	switch {
 	case flag.NArg() > 0:
@@ -93,12 +99,27 @@ func run() error {
 	}
 	results := newReport(cases)
 	err = b.runCases(ctx, selected, results)
+	if *sweep {
+		return errors.Join(err, b.publishSweep(results, *rowsFile, *chartFile))
+	}
 	fmt.Printf("%s. Rounds: %d. Throughput: %d connections for %v.\n", b.caption(), b.rounds, connections, b.length)
 	results.writeMarkdown(os.Stdout)
 	if *chartFile != "" {
 		err = errors.Join(err, os.WriteFile(*chartFile, results.chart(b.caption()), 0o644))
 	}
 	return err
+}
+
+// shortenForSweep changes the defaults of -rounds and -time.
+func (b *bench) shortenForSweep() {
+	given := map[string]bool{}
+	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	if !given["rounds"] {
+		b.rounds = 3
+	}
+	if !given["time"] {
+		b.length = 20 * time.Millisecond
+	}
 }
 
 func printIDs(cases []benchCase) {

@@ -19,7 +19,7 @@ func parseExpectation(text string) (expectation, error) {
 	switch {
 	case text == "nil":
 		return expectation{[]byte("$-1\r\n"), true}, nil
-	case text == ":" || text == "$" || text == "*":
+	case text == ":" || text == "$" || text == "*" || text == "%":
 		return expectation{[]byte(text), false}, nil
 	case strings.HasPrefix(text, "+") || strings.HasPrefix(text, ":"):
 		return expectation{[]byte(text + "\r\n"), true}, nil
@@ -93,16 +93,18 @@ func (c *checker) header(line []byte) bool {
 	switch line[0] {
 	case '+', ':':
 		return true
-	case '$', '*':
+	case '$', '*', '%':
 		n, err := strconv.Atoi(string(line[1 : len(line)-1]))
 		if err != nil || n < 0 {
 			return n == -1 && c.nested
 		}
-		if line[0] == '$' {
+		switch line[0] {
+		case '$':
 			c.skip = n + len("\r\n")
-		} else {
-			c.values += n
-			c.nested = true
+		case '*':
+			c.values, c.nested = c.values+n, true
+		case '%':
+			c.values, c.nested = c.values+2*n, true
 		}
 		return true
 	}

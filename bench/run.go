@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -54,7 +55,7 @@ func (b *bench) runCase(ctx context.Context, c *benchCase) ([]row, error) {
 				}
 				taken, err := p.take(ctx, s, b.length)
 				if err != nil {
-					return nil, s.explain(err)
+					return nil, fmt.Errorf("%s: %w", c.id(p), s.explain(err))
 				}
 				samples[product] = append(samples[product], taken)
 				if p.spoils {
@@ -94,6 +95,7 @@ func (b *bench) turns(c *benchCase, p probe, round int) []product {
 	first := round % len(b.products)
 	return slices.DeleteFunc(slices.Concat(b.products[first:], b.products[:first]), func(product product) bool {
 		once := p.once || c.group.limit > 0 && product.isPeer()
-		return once && round > 0 || product == canned && p.canned == "" || (p.unit.isRatio || p.alone) && product != sorrel
+		lacking := product == valkeyPeer && slices.ContainsFunc(p.commands, valkeyLacks)
+		return lacking || once && round > 0 || product == canned && p.canned == "" || (p.unit.isRatio || p.alone) && product != sorrel
 	})
 }

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	library "github.com/sorreldb/sorrel"
 )
 
 // A product is a kind of server, named as in INFO's server_name.
@@ -50,8 +52,10 @@ type server struct {
 	control  *redis.Client // for what is not timed per command
 	profiler *profiler
 	cores    *cores
-	partner  *server // or nil; it stops with this one
-	flows    uint64  // seeds each flow: rounds differ, but every server gets the same keys
+	partner  *server         // or nil; it stops with this one
+	flows    uint64          // seeds each flow: rounds differ, but every server gets the same keys
+	sent     uint64          // carries {i} and {p:N} from one sample of the sweep to the next
+	embedded *library.Server // stands in for Sorrel, once a probe has started it
 }
 
 // start runs a new server and loads the case's data into it.
@@ -175,12 +179,13 @@ func (s *server) identify(ctx context.Context) error {
 
 // load sends data in order, over one connection.
 func (s *server) load(data []step) error {
-	const depth = 500
+	const depth = 5000
 	g, err := newGenerator(s)
 	if err != nil {
 		return err
 	}
 	defer g.Close()
+	g.napMillis = 1
 	for _, step := range data {
 		f, err := g.connect(1, depth, step.templates...)
 		if err != nil {
@@ -245,6 +250,9 @@ func (s *server) stop() {
 	}
 	s.profiler.stop()
 	s.control.Close()
+	if s.embedded != nil {
+		s.embedded.Close()
+	}
 	s.kill()
 	<-s.exited
 	_ = os.RemoveAll(s.dir) // tried again with its parent, at the end of the run

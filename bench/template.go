@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"strconv"
@@ -17,6 +18,7 @@ const (
 	million   = 1_000_000
 	maxDigits = 8
 	maxNumber = 100 * million
+	stride    = 2_654_435_761 // a prime above any bound, so its multiples visit every number
 )
 
 var (
@@ -30,6 +32,10 @@ const (
 	random source = iota
 	sequence
 	previous
+	cyclic
+	scattered
+	skewed
+	opening
 )
 
 // A field is a run of digits that changes each time a request is sent.
@@ -45,6 +51,7 @@ type script struct {
 	request []byte
 	fields  []field
 	replies []expectation
+	digits  int // of the number that {same} would repeat
 }
 
 func compile(templates []string) (*script, error) {
@@ -56,6 +63,9 @@ func compile(templates []string) (*script, error) {
 	}
 	return s, nil
 }
+
+// copiesFor is how many copies of the script hold at least so many commands.
+func (s *script) copiesFor(commands int) int { return (commands + len(s.replies) - 1) / len(s.replies) }
 
 func (s *script) add(template string) error {
 	command, reply, found := strings.Cut(template, " -> ")
@@ -104,6 +114,7 @@ func (s *script) expand(word string) ([]byte, error) {
 		before, word, _ = strings.Cut(word, match[0])
 		text = append(text, before...)
 		n, _ := strconv.Atoi(match[2]) // 0 when absent
+		bounded, isBounded := map[string]source{"r": random, "i": cyclic, "p": scattered, "z": skewed}[match[1]]
 		var f field
 		switch name := match[1]; {
 		case name == "x" && n > 0:
@@ -111,14 +122,19 @@ func (s *script) expand(word string) ([]byte, error) {
 			continue
 		case match[0] == "{r}":
 			f = field{source: random, bound: million, digits: maxDigits}
-		case name == "r" && n > 0 && n <= maxNumber:
-			f = field{source: random, bound: uint64(n), digits: len(strconv.Itoa(n - 1))}
+		case isBounded && n > 0 && n <= maxNumber:
+			f = field{source: bounded, bound: uint64(n), digits: len(strconv.Itoa(n - 1))}
 		case match[0] == "{i}":
 			f = field{source: sequence, digits: maxDigits}
 		case match[0] == "{same}" && len(s.fields) > 0:
-			f = field{source: previous, digits: s.fields[len(s.fields)-1].digits}
+			f = field{source: previous, digits: s.digits}
+		case match[0] == "{first}" && len(s.fields) > 0:
+			f = field{source: opening, digits: s.fields[0].digits}
 		default:
 			return nil, fmt.Errorf("bad placeholder %s", match[0])
+		}
+		if f.source != opening {
+			s.digits = f.digits
 		}
 		text = append(text, bytes.Repeat([]byte{'0'}, f.digits)...)
 		f.end = len(text)
@@ -135,17 +151,31 @@ type numbers struct {
 // patch writes new numbers into batch, which holds whole copies of the script's request.
 func (s *script) patch(batch []byte, from *numbers) {
 	for ; len(batch) > 0; batch = batch[len(s.request):] {
-		var n uint64
-		for _, f := range s.fields {
+		var n, first uint64
+		for i, f := range s.fields {
 			switch f.source {
 			case random:
 				n = (from.random.Uint64() >> 32) * f.bound >> 32
 			case sequence:
 				n = from.sent % maxNumber
+			case cyclic:
+				n = from.sent % f.bound
+			case scattered:
+				n = from.sent % f.bound * stride % f.bound
+			case skewed:
+				share := float64(from.random.Uint64()>>32) / (1 << 32)
+				n = uint64(math.Exp(share*math.Log(float64(f.bound+1)))) - 1
+			}
+			if i == 0 {
+				first = n
+			}
+			written := n
+			if f.source == opening {
+				written = first
 			}
 			// RESP's headers put at least 8 bytes before any field.
 			window := batch[f.end-maxDigits : f.end]
-			word := eightDigits(n)
+			word := eightDigits(written)
 			if f.digits < maxDigits {
 				keep := ^uint64(0) >> (8 * f.digits)
 				word = word&^keep | binary.LittleEndian.Uint64(window)&keep

@@ -1,0 +1,78 @@
+//go:build linux
+
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/internal/server/servertest"
+)
+
+// unswept returns why a data command needs no row, or "".
+func unswept(name string) string {
+	if strings.HasPrefix(name, "BF.") || strings.HasPrefix(name, "CF.") {
+		return "the peers lack it"
+	}
+	for reason, names := range map[string][]string{
+		"the peers lack it":         {"BZPOPDUE", "CL.THROTTLE", "DELMATCH", "LOCK", "LOCKEXTEND", "MEMORY BIGKEYS", "MEMORY PREFIXES", "UNLOCK", "ZPOPDUE"},
+		"it is not for data":        {"FUNCTION DELETE", "FUNCTION FLUSH", "FUNCTION LOAD", "FUNCTION RESTORE", "LOLWUT", "PFDEBUG"},
+		"it would empty the server": {"FLUSHALL"},
+		"it needs an LFU policy":    {"OBJECT FREQ"},
+		"it is RESTORE":             {"RESTORE-ASKING"},
+	} {
+		if slices.Contains(names, name) {
+			return reason
+		}
+	}
+	return ""
+}
+
+func TestEveryDataCommandIsSwept(t *testing.T) {
+	var swept []string
+	for _, c := range slices.Concat(smallCases(), largeCases()) {
+		for _, p := range c.probes {
+			swept = append(swept, p.commands...)
+		}
+	}
+	conn := resptest.Connect(t, servertest.Start(t).Addr)
+	names := slices.Concat(conn.Do("ACL", "CAT", "read").Strings(), conn.Do("ACL", "CAT", "write").Strings())
+	if !slices.Contains(names, "get") || !slices.Contains(names, "set") {
+		t.Fatalf("the data commands are %q", names)
+	}
+	for _, name := range names {
+		name = strings.ToUpper(strings.ReplaceAll(name, "|", " "))
+		if has, reason := slices.Contains(swept, name), unswept(name); has == (reason != "") {
+			t.Errorf("%s: has a row: %v; exemption: %q", name, has, reason)
+		}
+	}
+}
+
+func TestSweepRowsHaveTheirOwnIDs(t *testing.T) {
+	seen := map[string]bool{}
+	for _, c := range sweepCases() {
+		for _, p := range c.probes {
+			if seen[c.id(p)] {
+				t.Errorf("two rows are called %s", c.id(p))
+			}
+			seen[c.id(p)] = true
+		}
+	}
+}
+
+func TestAKeyedLineVisitsEveryKeyOnce(t *testing.T) {
+	const keys = 1000
+	s := mustCompile(t, line("X @ {z:10} @ -> :").keyed(keys).templates()...)
+	seen := map[string]bool{}
+	var from numbers
+	for range keys {
+		s.patch(s.request, &from)
+		words := strings.Fields(string(s.request))
+		if words[4] != words[8] || seen[words[4]] {
+			t.Fatalf("got %q", words)
+		}
+		seen[words[4]] = true
+	}
+}
