@@ -53,8 +53,8 @@ func run() error {
 		redisPath  = flag.String("redis", "redis-server", "Redis's `program`")
 		valkeyPath = flag.String("valkey", "valkey-server", "Valkey's `program`")
 	)
-	flag.IntVar(&b.rounds, "rounds", 5, "how many samples each median is taken from (with -sweep, 3)")
-	flag.DurationVar(&b.length, "time", 150*time.Millisecond, "the length of a throughput sample (with -sweep, 20ms)")
+	flag.IntVar(&b.rounds, "rounds", 5, "how many samples each median is taken from (with -sweep, 3, or fewer for a slow row)")
+	flag.DurationVar(&b.length, "time", 150*time.Millisecond, "the length of a throughput sample (with -sweep, 15ms)")
 	flag.StringVar(&b.perfFile, "perf", "", "record Sorrel into this `file` with perf, while one case is measured")
 	flag.Parse()
 	if *chartFile == "" && *pattern == "" && *servers == allServers {
@@ -115,10 +115,10 @@ func (b *bench) shortenForSweep() {
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
 	if !given["rounds"] {
-		b.rounds = 3
+		b.rounds, b.rowBudget = 3, 1200*time.Millisecond
 	}
 	if !given["time"] {
-		b.length = 20 * time.Millisecond
+		b.length = 15 * time.Millisecond
 	}
 }
 
@@ -158,6 +158,9 @@ func (b *bench) runCases(ctx context.Context, cases []benchCase, results report)
 	for i, c := range cases {
 		start, id := time.Now(), c.id(probe{})
 		rows, err := b.runCase(ctx, &c)
+		if len(rows) > 0 {
+			results.add(&c, rows)
+		}
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
@@ -167,7 +170,6 @@ func (b *bench) runCases(ctx context.Context, cases []benchCase, results report)
 			continue
 		}
 		log.Printf("[%d/%d] %s took %.1fs", i+1, len(cases), id, time.Since(start).Seconds())
-		results.add(&c, rows)
 	}
 	if len(failed) > 0 {
 		return fmt.Errorf("failed: %s", strings.Join(failed, ", "))

@@ -21,9 +21,11 @@ type bench struct {
 	perfFile string
 	dir      string
 	cores    *cores
+
+	rowBudget time.Duration // if set, a row that has taken longer starts no more rounds
 }
 
-// runCase returns a row for each of the case's probes.
+// runCase returns a row for each of the case's probes, or for those before an error.
 func (b *bench) runCase(ctx context.Context, c *benchCase) ([]row, error) {
 	servers := map[product]*server{}
 	defer func() {
@@ -43,7 +45,11 @@ func (b *bench) runCase(ctx context.Context, c *benchCase) ([]row, error) {
 		if p.noisy {
 			rounds *= noisyRounds
 		}
+		var spent time.Duration
 		for round := range rounds {
+			if b.rowBudget > 0 && spent > b.rowBudget {
+				break
+			}
 			for _, product := range b.turns(c, p, round) {
 				s := servers[product]
 				if s == nil {
@@ -53,10 +59,12 @@ func (b *bench) runCase(ctx context.Context, c *benchCase) ([]row, error) {
 					}
 					servers[product], b.versions[product] = s, s.version
 				}
+				began := time.Now()
 				taken, err := p.take(ctx, s, b.length)
 				if err != nil {
-					return nil, fmt.Errorf("%s: %w", c.id(p), s.explain(err))
+					return rows, fmt.Errorf("%s: %w", c.id(p), s.explain(err))
 				}
+				spent += time.Since(began)
 				samples[product] = append(samples[product], taken)
 				if p.spoils {
 					s.stop()

@@ -187,7 +187,7 @@ func (s *server) load(data []step) error {
 	defer g.Close()
 	g.napMillis = 1
 	for _, step := range data {
-		f, err := g.connect(1, depth, step.templates...)
+		f, err := g.connect(1, min(depth, step.times*len(step.templates)), step.templates...)
 		if err != nil {
 			return err
 		}

@@ -101,7 +101,7 @@ type manner struct {
 }
 
 func piped(keys int) manner {
-	return manner{keys: keys, connections: connections, depths: []int{32, 128}}
+	return manner{keys: keys, connections: connections, depths: []int{128, 32}}
 }
 
 // shallow is for commands of many microseconds, to which the depth makes no difference.
@@ -141,12 +141,12 @@ func (m manner) take(s *server, length time.Duration, templates []string) (sampl
 	f.numbers.sent = s.sent
 	defer func() { s.sent = f.numbers.sent }()
 	var rates []float64
-	for _, depth := range m.depths {
+	for i, depth := range m.depths {
 		if err := g.assign(f, depth, templates...); err != nil {
 			return sample{}, err
 		}
-		if m.connections > 1 { // lets the connections' buffers grow
-			if err := g.sendFor(f, length/8); err != nil {
+		if i == 0 && m.connections > 1 { // lets the connections' buffers grow
+			if err := g.sendFor(f, length/5); err != nil {
 				return sample{}, err
 			}
 		}

@@ -47,8 +47,12 @@ func restoring(key string) probe {
 func largeStringRows() benchCase {
 	const restore = " ; SET s:@ " + megabyte + " -> +OK"
 	return benchCase{
-		name:  "strings",
-		setup: slices.Concat(forEach(largeStrings, "SETRANGE s:@ 0 {x:65536} -> :"+series(15, " ; APPEND s:@ {x:65535}%x -> :")), fill(250, "APPEND a {r:10000} -> :", "APPEND b {r:10000} -> :")),
+		name: "strings",
+		setup: slices.Concat(
+			forEach(largeStrings, "SET s:@ "+megabyte+" -> +OK"),
+			fill(1<<17, "APPEND digits {r:100000000} -> :"),
+			fill(250, "APPEND a {r:10000} -> :", "APPEND b {r:10000} -> :"),
+		),
 		probes: slices.Concat(piped(largeStrings).rows(
 			"STRLEN s:@ -> :1048576",
 			"GETRANGE s:@ 1{r:10000} 1{same} -> $x",
@@ -62,7 +66,7 @@ func largeStringRows() benchCase {
 			"MGET s:@ s:{r:100} -> *2",
 			"GETRANGE s:@ 1000 -1000 -> $ # nearly all",
 			"DIGEST s:@ -> $",
-			"DUMP s:@ -> $",
+			"DUMP digits -> $",
 			"LCS a b LEN -> : # 1 KB",
 			"SET s:@ "+megabyte+" -> +OK",
 			"GETSET s:@ "+megabyte+" -> $",
@@ -285,9 +289,9 @@ func largeStreamRows() benchCase {
 			"XAUTOCLAIM x crew ann 0 100@ COUNT 2 -> *3",
 			"XACK x crew 100@-1 -> :1 ; XCLAIM x crew ann 0 100@-1 FORCE JUSTID -> *1",
 		), inOrder.rows(
-			"XADD y 2{i}-1"+entry+" ; XDEL y 2{same}-1 -> :1",
-			"XADD y 2{i}-1"+entry+" ; XREADGROUP GROUP crew ann STREAMS y > -> *1 ; XACK y crew 2{same}-1 -> :1",
-			"XADD y 2{i}-1"+entry+" ; XREADGROUP GROUP crew ann STREAMS y > -> *1 ; XACKDEL y crew IDS 1 2{same}-1 -> *1",
+			"XADD y 2{i}-1"+entry+" ; XDEL y 2{first}-1 -> :1",
+			"XADD y 2{i}-1"+entry+" ; XREADGROUP GROUP crew ann STREAMS y > -> *1 ; XACK y crew 2{first}-1 -> :1",
+			"XADD y 2{i}-1"+entry+" ; XREADGROUP GROUP crew ann STREAMS y > -> *1 ; XACKDEL y crew IDS 1 2{first}-1 -> *1",
 		), piped(0).rows(
 			"XADD x MAXLEN ~ 1000000 *"+entry+" # MAXLEN ~",
 			"XADD x *"+entry+" ; XTRIM x MAXLEN 1000000 -> :",

@@ -107,6 +107,9 @@ func (b *bench) publishSweep(results report, rowsFile, chartFile string) error {
 	all := results.swept()
 	compared := all.where(func(r sweptRow) bool { return r.ratio(sorrel) > 0 })
 	caption := fmt.Sprintf("%s. Rounds: %d, of %v at each depth", b.caption(), b.rounds, b.length)
+	if b.rowBudget > 0 {
+		caption += fmt.Sprintf("; a row starts no more once it has taken %v", b.rowBudget)
+	}
 	var page bytes.Buffer
 	fmt.Fprintf(&page, "# Every command, timed\n\n%s.\nTimes are CPU time for one command, and a ratio is to the better peer. [performance.md](performance.md) has the method.\n", caption)
 	for _, g := range results {
