@@ -80,6 +80,13 @@ func (p *Prefetcher) Finish() []Candidate {
 	return candidates
 }
 
+// PrefetchBucket starts loading where a new record with that hash would go.
+func (t *Table) PrefetchBucket(h uint64) {
+	if len(t.dir) > 0 {
+		mem.Prefetch(t.home(h))
+	}
+}
+
 func (e *Env) prefetchRecords(records []mem.Ref) {
 	for _, r := range records {
 		e.Heap.PrefetchBlock(r, scanPrefetch)

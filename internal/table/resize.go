@@ -31,7 +31,10 @@ func (t *Table) start(a *mem.Allocator) {
 
 // build makes the segment whose first directory entry is i.
 func (t *Table) build(a *mem.Allocator, i int, depth uint, records []moving, due int64) {
-	bucketBits := uint(min(bits.Len(uint(max(len(records)-1, 0)/minDoubleLoad)), maxBucketBits))
+	t.buildSized(a, i, depth, uint(min(bits.Len(uint(max(len(records)-1, 0)/minDoubleLoad)), maxBucketBits)), records, due)
+}
+
+func (t *Table) buildSized(a *mem.Allocator, i int, depth, bucketBits uint, records []moving, due int64) {
 	p := newPage(t.owner.Alloc(a, bucketSize<<bucketBits), depth, bucketBits)
 	buckets := t.env.buckets(p)
 	clear(buckets)
@@ -179,6 +182,13 @@ func (t *Table) writable(a *mem.Allocator, h uint64) *segment {
 
 func (t *Table) unshare(a *mem.Allocator, i int) {
 	old := t.dir[i].page
+	p := t.copySegment(a, old)
+	t.freeSegment(a, old)
+	t.setPage(i, p)
+	t.dir[i].born = t.owner.Epoch()
+}
+
+func (t *Table) copySegment(a *mem.Allocator, old page) page {
 	p := old&^page(old.buckets()) | page(t.owner.Alloc(a, old.size()*bucketSize))
 	buckets := t.env.buckets(p)
 	copy(buckets, t.env.buckets(old))
@@ -189,9 +199,7 @@ func (t *Table) unshare(a *mem.Allocator, i int) {
 			b.setRef(linkSlot, link)
 		}
 	}
-	t.freeSegment(a, old)
-	t.setPage(i, p)
-	t.dir[i].born = t.owner.Epoch()
+	return p
 }
 
 // View returns a read-only copy of the table as it is now. It stays valid, with

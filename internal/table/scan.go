@@ -44,24 +44,39 @@ func (t *Table) dropBefore(position uint64, records []mem.Ref) []mem.Ref {
 // Random returns a record, each with nearly the same chance, or a zero Ref.
 func (t *Table) Random(rng *rand.Rand) mem.Ref {
 	// Draw a place that a record might have, until one is taken.
-	const tries, longChain = 64, 2 * maxLoad
+	const rounds, together, longChain = 16, 4, 2 * maxLoad
 	if t.count == 0 {
 		return 0
 	}
 	var room [2 * longChain]mem.Ref
-	for range tries {
-		draw := rng.Uint64()
-		i, index := int(draw>>32)&(len(t.dir)-1), uint(draw>>16)%maxBuckets
-		p := t.dir[i].page
-		if len(t.dir) == 1 {
-			index &= uint(p.mask())
+	for range rounds {
+		var buckets [together]*bucket
+		var shares [together]uint16
+		drawn := 0
+		for range together {
+			draw := rng.Uint64()
+			i, index := int(draw>>32)&(len(t.dir)-1), uint(draw>>16)%maxBuckets
+			p := t.dir[i].page
+			if len(t.dir) == 1 {
+				index &= uint(p.mask())
+			}
+			if i&(t.span(p)-1) == 0 && index < uint(p.size()) {
+				buckets[drawn], shares[drawn] = t.env.bucketAt(p, index), uint16(draw)
+				drawn++
+			}
 		}
-		if i&(t.span(p)-1) != 0 || index >= uint(p.size()) {
-			continue
-		}
-		chain := t.env.appendChain(room[:0], t.env.bucketAt(p, index))
-		if place := int(uint16(draw)) * max(len(chain), longChain) >> 16; place < len(chain) {
-			return chain[place]
+		mem.PrefetchAll(buckets[:drawn])
+		for i, b := range buckets[:drawn] {
+			if place := int(shares[i]) * longChain >> 16; !b.linked() {
+				if place < b.len() {
+					return b.ref(place)
+				}
+				continue
+			}
+			chain := t.env.appendChain(room[:0], b)
+			if place := int(shares[i]) * max(len(chain), longChain) >> 16; place < len(chain) {
+				return chain[place]
+			}
 		}
 	}
 	return t.nth(rng.IntN(t.count))

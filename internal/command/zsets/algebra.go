@@ -137,24 +137,46 @@ func listCombined(op set.Op) func(*cmd.Call) error {
 		if err := r.parse(c, 1); err != nil {
 			return err
 		}
-		long, b := r.freezeIfLong(c), new(zset.Builder)
-		x, l, built := zset.Combine(op, r.aggregate, r.sources), listing{shape: r.shape}, false
-		if long {
-			c.Scratch(b)
-		} else {
-			defer c.Keys.Discard(b)
+		if r.freezeIfLong(c) {
+			return r.listInSteps(c)
 		}
-		return finish(c, long, func(c *cmd.Call) bool {
-			if !built {
-				if built = x.Build(c.Keys.Store, b); !built {
-					return false
-				}
-				l.set, l.span = b.ZSet(), b.ZSet().All()
-				l.shape.begin(c.Out, l.span.Len())
-			}
-			return l.step(c)
-		})
+		var b zset.Builder
+		r.build(c, &b)
+		l := r.beginListing(c, &b)
+		for done := false; !done; {
+			done = l.step(c)
+		}
+		b.Discard(c.Keys.Store)
+		return nil
 	}
+}
+
+func (r *recipe) build(c *cmd.Call, b *zset.Builder) {
+	x := zset.Combine(r.op, r.aggregate, r.sources)
+	for done := false; !done; {
+		done = x.Build(c.Keys.Store, b)
+	}
+}
+
+func (r *recipe) beginListing(c *cmd.Call, b *zset.Builder) listing {
+	z := b.ZSet(c.Keys.Store)
+	r.shape.begin(c.Out, z.Len())
+	return listing{shape: r.shape, set: z, span: z.All()}
+}
+
+func (r recipe) listInSteps(c *cmd.Call) error {
+	x, b, built := zset.Combine(r.op, r.aggregate, r.sources), new(zset.Builder), false
+	var l listing
+	c.Scratch(b)
+	return c.Continue(func(c *cmd.Call) bool {
+		if !built {
+			if built = x.Build(c.Keys.Store, b); !built {
+				return false
+			}
+			l = r.beginListing(c, b)
+		}
+		return l.step(c)
+	})
 }
 
 // storeCombined returns the handler of ZUNIONSTORE, ZINTERSTORE or ZDIFFSTORE.
@@ -165,9 +187,7 @@ func storeCombined(op set.Op) func(*cmd.Call) error {
 			return err
 		}
 		var b zset.Builder
-		for x, done := zset.Combine(op, r.aggregate, r.sources), false; !done; {
-			done = x.Build(c.Keys.Store, &b)
-		}
+		r.build(c, &b)
 		return store(c, &b)
 	}
 }
@@ -183,7 +203,7 @@ func zintercard(c *cmd.Call) error {
 	}
 	x := zset.Combine(r.op, zset.Sum, r.sources)
 	return finish(c, long, func(c *cmd.Call) bool {
-		if !x.Sift(func([]byte, float64) { count++ }) && count < limit {
+		if !x.Sift(c.Keys.Store, func([]byte, float64) { count++ }) && count < limit {
 			return false
 		}
 		c.Out.Int64(min(count, limit))

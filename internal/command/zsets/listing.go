@@ -89,7 +89,7 @@ func freeze(c *cmd.Call, k *keyspace.Key) zset.ZSet {
 
 // store ends a handler by putting what was built in the key at position 1.
 func store(c *cmd.Call, b *zset.Builder) error {
-	k, members := c.WriteAny(1), b.ZSet().Len()
+	k, members := c.WriteAny(1), b.Len()
 	existed := k.Exists()
 	b.Store(&k.Cell)
 	if members > 0 {

@@ -2,7 +2,6 @@ package hash
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/mem"
@@ -163,7 +162,7 @@ func (l *Large) View() cell.Object { return &Large{l.fields.View(), l.owner, l.d
 // Clone implements cell.Object.
 func (l *Large) Clone(s *cell.Store) cell.Object {
 	clone := newLarge(s)
-	l.Scan(0, math.MaxInt, func(f Field) { clone.add(s, f) })
+	clone.fields, clone.due = l.fields.Clone(s.Alloc, clone.owner), l.due
 	return clone
 }
 

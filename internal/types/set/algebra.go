@@ -28,6 +28,12 @@ type Combination struct {
 	cursor uint64
 }
 
+// A union of a few long sets is each one's members less those of the sets before it.
+const (
+	minSiftedUnion = 4096 // members
+	maxSiftedUnion = 4    // sets
+)
+
 // Combine starts combining one or more sets. It may reorder the slice.
 func Combine(op Op, sets []Set) Combination {
 	if op == Intersection {
@@ -37,6 +43,10 @@ func Combine(op Op, sets []Set) Combination {
 	walking := x.Work()
 	// Building costs a few lookups a member.
 	x.sifts = op == Intersection || len(sets) == 1 || op == Difference && sets[0].Len()*len(sets) <= 4*walking
+	if op == Union && walking >= minSiftedUnion && len(sets) <= maxSiftedUnion {
+		slices.SortFunc(sets, func(a, b Set) int { return cmp.Compare(b.Len(), a.Len()) })
+		x.sifts = sets[0].large != nil || x.sifts
+	}
 	return x
 }
 
@@ -59,10 +69,13 @@ func (x *Combination) Sifts() bool { return x.sifts }
 // finished. Those of a small set of integers come in ascending order.
 func (x *Combination) Sift(s *cell.Store, visit func(Member)) (done bool) {
 	var room [batchRoom]Member
-	n := 0
+	n, others := 0, x.sets[1:]
+	if x.op == Union {
+		others = x.sets[:x.at]
+	}
 	flush := func() {
 		batch := room[:n]
-		for _, other := range x.sets[1:] {
+		for _, other := range others {
 			if batch = other.keep(s, batch, x.op == Intersection); len(batch) == 0 {
 				break
 			}
@@ -78,14 +91,17 @@ func (x *Combination) Sift(s *cell.Store, visit func(Member)) (done bool) {
 			flush()
 		}
 	})
-	flush()
+	if flush(); x.cursor == 0 && x.op == Union {
+		x.at++
+		return x.at == len(x.sets)
+	}
 	return x.cursor == 0
 }
 
-// candidates visits the next members of the first set that may be in the result.
+// candidates visits the next members that may be in the result.
 func (x *Combination) candidates(visit func(Member)) uint64 {
 	const maxOverlapRatio = 4
-	first := x.sets[0]
+	first := x.sets[x.at]
 	if x.op == Intersection && len(x.sets) > 1 && first.large != nil {
 		if second := x.sets[1]; second.large != nil && second.Len() <= maxOverlapRatio*first.Len() {
 			return first.large.scanOverlap(second.large, x.cursor, visit)
@@ -95,8 +111,12 @@ func (x *Combination) candidates(visit func(Member)) uint64 {
 }
 
 // Build takes b, which starts empty, a step towards the result, and reports
-// whether it has finished.
+// whether it has finished. If the combination sifts, a step may copy a whole set.
 func (x *Combination) Build(s *cell.Store, b *Builder) (done bool) {
+	if first := x.sets[0].large; x.sifts && x.op == Union && x.at == 0 && first != nil {
+		b.large, x.at = first.clone(s), 1
+		return x.at == len(x.sets)
+	}
 	if x.sifts {
 		return x.Sift(s, func(m Member) { b.Add(s, m) })
 	}

@@ -96,7 +96,13 @@ func (l *Large) Owner() *mem.Owner { return &l.owner }
 func (l *Large) View() cell.Object { return &Large{members: l.members.View()} }
 
 // Clone implements cell.Object.
-func (l *Large) Clone(s *cell.Store) cell.Object { return largeCopy(s, OfObject(l)) }
+func (l *Large) Clone(s *cell.Store) cell.Object { return l.clone(s) }
+
+func (l *Large) clone(s *cell.Store) *Large {
+	clone := new(Large)
+	clone.members = l.members.Clone(s.Alloc, &clone.owner)
+	return clone
+}
 
 // FreeSome implements cell.Object.
 func (l *Large) FreeSome(s *cell.Store) bool {

@@ -141,13 +141,15 @@ func packIntegers(cfg *config.Config, s Set) []byte {
 	if !integersFit(cfg, s.Len()) {
 		return nil
 	}
-	members, width := make([]int64, 0, s.Len()), 1
+	members, width, all := make([]int64, 0, 32), 1, true
 	s.Each(func(m Member) {
-		if n, ok := m.integer(); ok {
+		if all {
+			var n int64
+			n, all = m.integer()
 			members, width = append(members, n), max(width, widthOf(n))
 		}
 	})
-	if len(members) < s.Len() {
+	if !all {
 		return nil
 	}
 	slices.Sort(members)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/table"
 	"github.com/sorreldb/sorrel/internal/types/set"
 )
 
@@ -64,15 +65,22 @@ func (s *Source) score(member []byte) (float64, bool) {
 }
 
 // walk visits some members, and returns where to go on from, or 0 at the end.
-func (s *Source) walk(cursor uint64, digits *set.Digits, visit Visitor) uint64 {
+func (s *Source) walk(cursor uint64, visit Visitor) uint64 {
 	if s.Sorted.Len() == 0 {
-		return s.Plain.Scan(cursor, scanBatch, func(m set.Member) { visit(m.Bytes(digits), 1) })
+		var digits set.Digits
+		return s.Plain.Scan(cursor, scanBatch, func(m set.Member) { visit(m.Bytes(&digits), 1) })
 	}
 	batch, rest := Span{int(cursor), s.Sorted.Len()}.Take(scanBatch, false)
 	if s.Sorted.Each(batch, false, visit); rest.Len() == 0 {
 		return 0
 	}
 	return uint64(rest.From)
+}
+
+// prefetch overlaps the misses of looking up, in t, the members that walk would visit.
+func (s *Source) prefetch(store *cell.Store, cursor uint64, t *table.Table) {
+	s.walk(cursor, func(member []byte, _ float64) { store.Prefetcher.Add(t, store.Env.Hash(member)) })
+	store.Prefetcher.Finish()
 }
 
 // Combination works out a union, an intersection or a difference a step at a
@@ -85,17 +93,16 @@ type Combination struct {
 	sifts     bool
 	at        int // the source being walked
 	cursor    uint64
-	digits    set.Digits
 }
 
 // Combine starts combining one or more sources. It may reorder the slice.
-func Combine(op set.Op, aggregate Aggregate, sources []Source) *Combination {
+func Combine(op set.Op, aggregate Aggregate, sources []Source) Combination {
 	if op != set.Difference {
 		// Redis adds scores up in this order too, which decides how they round.
 		slices.SortStableFunc(sources, func(a, b Source) int { return cmp.Compare(a.len(), b.len()) })
 	}
 	_, sifts := plan(op, sources)
-	return &Combination{op: op, aggregate: aggregate, sources: sources, sifts: sifts}
+	return Combination{op: op, aggregate: aggregate, sources: sources, sifts: sifts}
 }
 
 // Work returns about how many lookups it takes to combine the sources.
@@ -121,9 +128,16 @@ func plan(op set.Op, sources []Source) (work int, sifts bool) {
 
 // Sift visits some more members of an intersection, in no order, and reports
 // whether it has finished.
-func (x *Combination) Sift(visit Visitor) (done bool) {
+func (x *Combination) Sift(s *cell.Store, visit Visitor) (done bool) {
 	first, wanted := &x.sources[0], x.op == set.Intersection
-	x.cursor = first.walk(x.cursor, &x.digits, func(member []byte, score float64) {
+	if len(x.sources) > 1 {
+		if second := &x.sources[1]; second.Sorted.large != nil {
+			first.prefetch(s, x.cursor, second.Sorted.large.Members())
+		} else if second.Plain.Large() != nil {
+			first.prefetch(s, x.cursor, second.Plain.Large().Members())
+		}
+	}
+	x.cursor = first.walk(x.cursor, func(member []byte, score float64) {
 		total := orZero(x.aggregate.weigh(score, first.Weight))
 		for i := 1; i < len(x.sources); i++ {
 			score, present := x.sources[i].score(member)
@@ -143,10 +157,13 @@ func (x *Combination) Sift(visit Visitor) (done bool) {
 // whether it has finished.
 func (x *Combination) Build(s *cell.Store, b *Builder) (done bool) {
 	if x.sifts {
-		return x.Sift(func(member []byte, score float64) { b.Add(s, member, score) })
+		return x.Sift(s, func(member []byte, score float64) { b.Add(s, member, score) })
 	}
 	source := &x.sources[x.at]
-	x.cursor = source.walk(x.cursor, &x.digits, func(member []byte, score float64) {
+	if b.large != nil {
+		source.prefetch(s, x.cursor, b.large.Members())
+	}
+	x.cursor = source.walk(x.cursor, func(member []byte, score float64) {
 		if x.op == set.Difference && x.at > 0 {
 			b.remove(s, member)
 			return

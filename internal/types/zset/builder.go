@@ -1,16 +1,22 @@
 package zset
 
 import (
+	"bytes"
 	"math"
+	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/types/packed"
 )
 
 // Builder is a sorted set that has no key yet. The zero Builder is empty. One
-// that has members must end with Store, or be discarded as garbage.
+// that has members must end with Store or Discard, or be freed as garbage.
 type Builder struct {
 	large   *Large
 	longest int
+	// Until there is large, the members are here, in no order.
+	few    packed.Draft
+	scores [packed.DraftLen]float64
 }
 
 // Add gives a member a score, which must not be NaN.
@@ -21,7 +27,7 @@ func (b *Builder) Add(s *cell.Store, member []byte, score float64) { b.merge(s, 
 // that, which shows only in that its first zeros lose their sign.
 func (b *Builder) AddSpan(s *cell.Store, z ZSet, span Span, reverse, gradual bool) {
 	z.Each(span, reverse, func(member []byte, score float64) {
-		if gradual = gradual && fitsPacked(s, b.ZSet().Len()+1, len(member), 0); gradual {
+		if gradual = gradual && fitsPacked(s, b.Len()+1, len(member), 0); gradual {
 			score += 0
 		}
 		b.Add(s, member, score)
@@ -30,11 +36,19 @@ func (b *Builder) AddSpan(s *cell.Store, z ZSet, span Span, reverse, gradual boo
 
 // merge adds a member, or folds a score into the one that it has.
 func (b *Builder) merge(s *cell.Store, member []byte, score float64, aggregate Aggregate) {
-	if b.large == nil {
-		b.large = newLarge(s)
-	}
 	b.longest = max(b.longest, len(member))
 	hash := s.Env.Hash(member)
+	if b.large == nil {
+		if i := b.few.Index(hash, member); i >= 0 {
+			b.scores[i] = aggregate.fold(b.scores[i], score)
+			return
+		}
+		if b.few.Append(hash, member) {
+			b.scores[b.few.Len()-1] = score
+			return
+		}
+		b.grow(s)
+	}
 	old := b.large.find(hash, member)
 	if !old.live {
 		b.large.add(s.Alloc, hash, member, 0, score)
@@ -43,9 +57,22 @@ func (b *Builder) merge(s *cell.Store, member []byte, score float64, aggregate A
 	}
 }
 
+// grow moves the members to a table and a tree.
+func (b *Builder) grow(s *cell.Store) {
+	b.large = newLarge(s)
+	for i := range b.few.Len() {
+		member := b.few.At(i)
+		b.large.add(s.Alloc, s.Env.Hash(member), member, 0, b.scores[i])
+	}
+	b.few.Reset()
+}
+
 func (b *Builder) remove(s *cell.Store, member []byte) {
-	if b.large == nil {
+	if b.Len() == 0 {
 		return
+	}
+	if b.large == nil {
+		b.grow(s)
 	}
 	hash := s.Env.Hash(member)
 	if old := b.large.find(hash, member); old.live {
@@ -56,34 +83,84 @@ func (b *Builder) remove(s *cell.Store, member []byte) {
 	}
 }
 
-// ZSet returns the members so far.
-func (b *Builder) ZSet() ZSet {
-	if b.large == nil {
-		return ZSet{}
+// Len returns the number of members so far.
+func (b *Builder) Len() int {
+	if b.large != nil {
+		return b.large.order.Len()
 	}
-	return OfObject(b.large)
+	return b.few.Len()
+}
+
+// ZSet returns the members so far.
+func (b *Builder) ZSet(s *cell.Store) ZSet {
+	if b.large != nil {
+		return OfObject(b.large)
+	}
+	order := make([]uint8, b.few.Len(), packed.DraftLen)
+	for i := range order {
+		order[i] = uint8(i)
+	}
+	slices.SortFunc(order, func(i, j uint8) int {
+		switch x, y := b.scores[i], b.scores[j]; {
+		case x < y:
+			return -1
+		case x > y:
+			return 1
+		}
+		return bytes.Compare(b.few.At(int(i)), b.few.At(int(j)))
+	})
+	sorted, at := make(small, smallHeader+len(b.few.Bytes())+len(order)*(1+floatSize)), smallHeader
+	sorted.setLen(len(order))
+	for _, i := range order {
+		at = sorted.put(at, b.few.At(int(i)), encodeScore(b.scores[i]))
+	}
+	return ZSet{env: s.Env, small: sorted[:at]}
 }
 
 // Store replaces whatever c holds, and its deadline, with the members, or
 // deletes the key if there are none. It empties the builder.
 func (b *Builder) Store(c *cell.Cell) {
-	z, size := b.ZSet(), smallHeader
-	if fitsPacked(c.Store, z.Len(), b.longest, size) {
-		z.Each(z.All(), false, func(member []byte, score float64) { size += pairSize(member, packedScore(score)) })
-	}
-	switch {
-	case z.Len() == 0 && c.Exists():
+	switch count := b.Len(); {
+	case count == 0 && c.Exists():
 		c.Delete()
-	case z.Len() == 0:
-	case fitsPacked(c.Store, z.Len(), b.longest, size):
-		s, at := small(c.Put(cell.KindZSet, size, cell.Never)), smallHeader
-		s.setLen(z.Len())
-		z.Each(z.All(), false, func(member []byte, score float64) { at = s.put(at, member, packedScore(score)) })
-		c.Store.Discard(b.large)
-	default:
+	case count == 0:
+	case !fitsPacked(c.Store, count, b.longest, 0) || !b.storePacked(c):
+		if b.large == nil {
+			b.grow(c.Store)
+		}
 		c.PutObject(b.large, cell.Never)
+		b.large = nil
 	}
-	*b = Builder{}
+	b.Discard(c.Store)
+}
+
+// storePacked reports false if the members take too many bytes for an entry.
+func (b *Builder) storePacked(c *cell.Cell) bool {
+	for i := range b.few.Len() {
+		b.scores[i] += 0 // as packedScore does; a draft is never too long
+	}
+	z, size := b.ZSet(c.Store), smallHeader
+	if z.Packed() {
+		copy(c.Put(cell.KindZSet, len(z.small), cell.Never), z.small)
+		return true
+	}
+	z.Each(z.All(), false, func(member []byte, score float64) { size += pairSize(member, packedScore(score)) })
+	if size > cell.MaxInline {
+		return false
+	}
+	s, at := small(c.Put(cell.KindZSet, size, cell.Never)), smallHeader
+	s.setLen(z.Len())
+	z.Each(z.All(), false, func(member []byte, score float64) { at = s.put(at, member, packedScore(score)) })
+	return true
+}
+
+// Discard frees the members.
+func (b *Builder) Discard(s *cell.Store) {
+	b.few.Reset()
+	if b.longest = 0; b.large != nil {
+		s.Discard(b.large)
+		b.large = nil
+	}
 }
 
 // FreeSome implements cell.Garbage.

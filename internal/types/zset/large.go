@@ -238,14 +238,19 @@ func (l *Large) View() cell.Object {
 // Clone implements cell.Object.
 func (l *Large) Clone(s *cell.Store) cell.Object {
 	clone := newLarge(s)
+	clone.members.Reserve(s.Alloc, l.order.Len())
 	clone.order = l.order.Clone(s.Alloc, &clone.owner, func(in btree.Leaf) {
 		var room [maxSlots]mem.Ref
 		records := leaf(in.Data).appendRefs(room[:0], 0, in.Count)
 		l.prefetch(records)
+		var hashes [maxSlots]uint64
 		for i, old := range records {
 			member, score := l.record(old)
-			r := clone.newRecord(s.Alloc, member, score)
-			clone.members.Insert(s.Alloc, s.Env.Hash(member), r)
+			records[i], hashes[i] = clone.newRecord(s.Alloc, member, score), s.Env.Hash(member)
+			clone.members.PrefetchBucket(hashes[i])
+		}
+		for i, r := range records {
+			clone.members.Insert(s.Alloc, hashes[i], r)
 			leaf(in.Data).setRef(i, r)
 		}
 	})

@@ -1,0 +1,59 @@
+package table
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/sorreldb/sorrel/internal/mem"
+)
+
+// Clone copies the table and its records, in blocks of owner's. Each record
+// keeps its slot, so none is hashed.
+func (t *Table) Clone(a *mem.Allocator, owner *mem.Owner) Table {
+	clone := *t
+	clone.dir, clone.owner = slices.Clone(t.dir), owner
+	var room [maxBuckets * maxLoad]mem.Ref
+	for i := 0; i < len(t.dir); i += t.span(t.dir[i].page) {
+		p := clone.copySegment(a, t.dir[i].page)
+		clone.setPage(i, p)
+		clone.dir[i].born = owner.Epoch()
+		records, buckets := room[:0], t.env.buckets(p)
+		for j := range buckets {
+			records = t.env.appendChain(records, &buckets[j])
+		}
+		t.env.prefetchRecords(records)
+		for j := range buckets {
+			for b := &buckets[j]; b != nil; b = t.env.next(b) {
+				for slot := range b.len() {
+					block := a.Block(b.ref(slot))
+					r := owner.Alloc(a, len(block))
+					copy(a.Block(r), block)
+					b.setRef(slot, r)
+				}
+			}
+		}
+	}
+	return clone
+}
+
+// Reserve gives a table of a few records the segments that count of them need,
+// so that none is moved as the rest arrive. It leaves alone a table that is a
+// shard, or has deadlines.
+func (t *Table) Reserve(a *mem.Allocator, count int) {
+	const roomySegment = maxBuckets * (maxLoad - 1)
+	depth := uint(bits.Len(uint(count / roomySegment)))
+	if t.prefix != 0 || t.due != Never || 1<<depth <= max(len(t.dir), 1) {
+		return
+	}
+	var records []moving
+	for i := 0; i < len(t.dir); i += t.span(t.dir[i].page) {
+		records = t.dismantle(a, t.dir[i].page, records)
+	}
+	t.dir, t.shift, t.count = make([]segment, 1<<depth), uint8(64-depth), 0
+	for i := range t.dir {
+		t.buildSized(a, i, depth, maxBucketBits, nil, Never)
+	}
+	for _, m := range records {
+		t.Insert(a, m.hash, m.ref)
+	}
+}
