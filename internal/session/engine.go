@@ -19,6 +19,7 @@ package session
 import (
 	"iter"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sorreldb/sorrel/internal/acl"
@@ -62,6 +63,8 @@ type Engine struct {
 	sentinel sentinelPort
 	quorum   atomic.Pointer[Quorum]
 	progress progress
+
+	spareInputs sync.Pool // of sessions' inputBlocks
 
 	following, publishesEffects bool // changed behind the gate
 	relay                       atomic.Pointer[Relay]

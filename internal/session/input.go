@@ -10,6 +10,9 @@ const (
 	joinUpTo = 16 << 10
 	// keptInput is the largest input buffer that an idle session keeps.
 	keptInput = 1 << 10
+	// maxSpareInput is the largest that is handed on to another session.
+	maxSpareInput = 8 << 20
+	maxRoom       = 256 << 10
 )
 
 // Receive runs the commands in data, which it does not keep. If it returns
@@ -25,7 +28,7 @@ func (s *Session) Receive(data []byte) (more bool) {
 		return false
 	case s.state != ready || len(s.input) > joinUpTo:
 		if cap(s.input)-len(s.input) < len(data) {
-			s.input = slices.Grow(s.input, len(s.input)+len(data))
+			s.growInput(len(data))
 		}
 		s.input = append(s.input, data...)
 		return s.resume()
@@ -83,10 +86,44 @@ func (s *Session) resume() (more bool) {
 	return s.settle()
 }
 
+// growInput makes room for n more bytes. Fresh memory costs many times more to
+// touch than to fill, so large buffers go round among the sessions.
+func (s *Session) growInput(n int) {
+	size, spares := len(s.input)+n, &s.worker.engine.spareInputs
+	if size <= joinUpTo {
+		s.input = slices.Grow(s.input, size)
+		return
+	}
+	if s.inputBlock == nil {
+		s.inputBlock, _ = spares.Get().(*[]byte)
+	}
+	// Moving to the front must free as much as it copies.
+	if s.inputBlock == nil || cap(*s.inputBlock) < size+len(s.input) {
+		s.inputBlock = new(make([]byte, 0, 2*size))
+	}
+	s.input = append(*s.inputBlock, s.input...)
+}
+
+// Room returns where the next input may be read to spare Receive a copy, or nil.
+// It is good until the session's next call.
+func (s *Session) Room() []byte {
+	if room := s.input[len(s.input):cap(s.input)]; len(s.input) > joinUpTo && len(room) >= joinUpTo {
+		return room[:min(len(room), maxRoom)]
+	}
+	return nil
+}
+
 func (s *Session) keepInput(rest []byte) {
-	if s.input = rest; len(rest) == 0 && cap(rest) > keptInput || cap(rest) == 0 {
+	if s.input = rest; len(rest) > 0 {
+		return
+	}
+	if cap(rest) > keptInput || cap(rest) == 0 || s.inputBlock != nil {
 		s.input = nil
 	}
+	if s.inputBlock != nil && cap(*s.inputBlock) <= maxSpareInput {
+		s.worker.engine.spareInputs.Put(s.inputBlock)
+	}
+	s.inputBlock = nil
 }
 
 // settle applies the limits and the end of input, and returns Receive's result.

@@ -69,6 +69,8 @@ type Session struct {
 	parser resp.Parser
 	input  []byte // received but not yet run
 	ended  bool   // no more input will come
+	// inputBlock, if set, is the whole of a large buffer for input, with no length.
+	inputBlock *[]byte
 
 	job         longReply
 	jobPatience time.Duration // until when the job waits for the client to read
@@ -153,7 +155,7 @@ func (s *Session) Close() {
 	if s.timer != nil {
 		s.timer.Stop()
 	}
-	s.state, s.input = closing, nil
+	s.state, s.input, s.inputBlock = closing, nil, nil
 	s.setCharge(0)
 	w.stats.BytesIn += s.bytesIn.Load()
 	w.stats.BytesOut += s.bytesOut.Load()

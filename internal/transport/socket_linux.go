@@ -133,8 +133,12 @@ func (l *loop) read(s *socket) []byte {
 
 func (l *loop) receive(s *socket) ([]byte, unix.Errno) {
 	if s.wire == nil {
-		n, errno := receive(s.fd, l.buffer)
-		return l.buffer[:max(n, 0)], errno
+		into := s.session.Room()
+		if into == nil {
+			into = l.buffer
+		}
+		n, errno := receive(s.fd, into)
+		return into[:max(n, 0)], errno
 	}
 	if l.recordsIn == nil {
 		l.recordsIn = make([]byte, readSize)
