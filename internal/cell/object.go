@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/names"
+	"github.com/sorreldb/sorrel/internal/table"
 )
 
 // Type is a value's type as clients see it.
@@ -46,6 +47,14 @@ type Object interface {
 	// View returns a shallow, read-only copy, valid with no lock for as long as
 	// a lease taken from the Owner at the same time. [Freeze] does both.
 	View() Object
+}
+
+// MembersOf returns the table in which o finds members by name, or nil.
+func MembersOf(o Object) *table.Table {
+	if collection, ok := o.(interface{ Members() *table.Table }); ok {
+		return collection.Members()
+	}
+	return nil
 }
 
 // Freeze returns o as it is now, for reading until the lease is released.

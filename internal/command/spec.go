@@ -7,6 +7,8 @@
 // clients, transactions, scripts and replay.
 package command
 
+import "github.com/sorreldb/sorrel/internal/cell"
+
 // Flags describe a command. Those up to ScriptRunner are Redis's.
 type Flags uint32
 
@@ -95,6 +97,12 @@ type Spec struct {
 	// Member is the position of an argument that is looked up in the first
 	// key's collection, so that it can be prefetched; or 0.
 	Member int
+	// MemberStep, if set, is the distance from each such argument to the next.
+	MemberStep int
+	// Prefetch, in place of Member, starts loading what the command will read of
+	// the object, of any type, that its first key probably holds. A batch's calls
+	// for stage 0 come first, and then the next stage for those that have more.
+	Prefetch func(o cell.Object, args [][]byte, stage int) (more bool)
 	// FindKeys appends the positions of the keys, where Keys cannot say.
 	FindKeys func(args [][]byte, dst []int) []int
 	// NeedsGate is the Exclusive flag for only some forms of the command.

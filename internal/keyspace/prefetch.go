@@ -3,7 +3,6 @@ package keyspace
 import (
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/mem"
-	"github.com/sorreldb/sorrel/internal/table"
 )
 
 // PrefetchLocks starts taking the keys' shards from the other cores' caches.
@@ -28,21 +27,16 @@ func (w *Worker) Prefetch(hashes []uint64) {
 	w.Expect(w.prefetch.Finish())
 }
 
-// PrefetchMember follows Prefetch, and starts loading a member of its i-th key
-// if that holds a large collection. FinishMembers must follow before any change.
-func (w *Worker) PrefetchMember(i int, member []byte) {
+// ExpectedObject follows Prefetch, and returns the object that its i-th key
+// probably holds, or nil. It is only for prefetching, before any change.
+func (w *Worker) ExpectedObject(i int) cell.Object {
 	r := w.Expected(i)
 	if r == 0 {
-		return
+		return nil
 	}
 	var c cell.Cell
 	if c.Peek(w.Store, r); c.Kind() != cell.KindObject {
-		return
+		return nil
 	}
-	if o, ok := c.Object().(interface{ Members() *table.Table }); ok {
-		w.Prefetcher.Add(o.Members(), w.Env.Hash(member))
-	}
+	return c.Object()
 }
-
-// FinishMembers goes on from the members' buckets to their records.
-func (w *Worker) FinishMembers() { w.Prefetcher.Finish() }

@@ -10,6 +10,12 @@ func (h *Heap) PrefetchBlock(r Ref, limit int) {
 // Prefetch starts loading the cache line that holds *p.
 func Prefetch[T any](p *T) { prefetch(unsafe.Pointer(p)) }
 
+// PrefetchWhole starts loading all of *p.
+func PrefetchWhole[T any](p *T) { prefetchRange(unsafe.Pointer(p), int(unsafe.Sizeof(*p))) }
+
+// PrefetchText starts loading the start of a string.
+func PrefetchText(s string) { prefetch(unsafe.Pointer(unsafe.StringData(s))) }
+
 // PrefetchHeaders starts loading two cache lines at each of pointers. It takes
 // the first away from the other cores, to write it.
 func PrefetchHeaders[T any](pointers []*T) {

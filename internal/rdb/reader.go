@@ -54,6 +54,14 @@ func OpenDump(payload []byte) (*Reader, error) {
 	return &Reader{in: input{buf: payload[:body]}, version: version, payload: true}, nil
 }
 
+// MostElements bounds how many more elements a payload can hold. For a file it is 0.
+func (r *Reader) MostElements() uint64 {
+	if !r.payload {
+		return 0
+	}
+	return uint64(len(r.in.buf) - r.in.pos)
+}
+
 func knownVersion(v int) bool { return v >= 1 && v <= VersionRedis || v == VersionValkey }
 
 // IsFile reports whether a file that starts with these bytes, at least six, claims to be an RDB.

@@ -68,7 +68,7 @@ func (l *Loader) Load(c *cell.Cell, r *rdb.Reader, rec *rdb.Record, deadline int
 	case rec.Kind == rdb.Module:
 		err = l.loadFilter(c, r, l.filters[rec.Module])
 	default:
-		err = r.Elements(adder(c, rec))
+		err = r.Elements(reserving(c, min(rec.Len, r.MostElements()), adder(c, rec)))
 	}
 	switch {
 	case !c.Exists() && err == nil:
@@ -83,6 +83,23 @@ func (l *Loader) Load(c *cell.Cell, r *rdb.Reader, rec *rdb.Record, deadline int
 
 // maxString keeps a string's block under the allocator's limit.
 const maxString = 1<<31 - 1
+
+// reserving makes room in the value's table for count elements, once a few have come.
+func reserving(c *cell.Cell, count uint64, add func(*rdb.Element) error) func(*rdb.Element) error {
+	const few = 1024
+	if count < 2*few {
+		return add
+	}
+	added := 0
+	return func(e *rdb.Element) error {
+		if added++; added == few {
+			if t := cell.MembersOf(c.Object()); t != nil {
+				t.Reserve(c.Store.Alloc, int(count))
+			}
+		}
+		return add(e)
+	}
+}
 
 func adder(c *cell.Cell, rec *rdb.Record) func(*rdb.Element) error {
 	switch rec.Kind {

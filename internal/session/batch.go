@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resp"
@@ -38,9 +40,10 @@ type batch struct {
 	hashes    []uint64 // beside args; set for the keys
 	keys      []uint64 // the same hashes, without gaps
 	positions []int
+	inside    []objectRequest
 	only      *command.Table // if its client has fewer commands than others
 	logged    bool           // its commands have their own names, whatever clients call them
-	members   bool           // some request has a Member to prefetch
+	members   bool           // some request has something to prefetch inside its key
 	huge      bool           // its input should not be kept alive
 }
 
@@ -70,7 +73,7 @@ func (b *batch) parse(w *Worker, parser *resp.Parser, input []byte, limit int) (
 			} else {
 				b.findKeys(keys, r)
 			}
-			b.members = b.members || r.Spec.Member > 0
+			b.members = b.members || r.Spec.Member > 0 || r.Spec.Prefetch != nil
 		}
 		// In small groups, the shards arrive while the next keys are hashed.
 		if r.endKey = len(b.keys); sharded && r.endKey-announced >= announceKeys && announced < batchKeys {
@@ -130,12 +133,49 @@ func (b *batch) prefetch(w *Worker, requests []request) {
 	if w.keys.Prefetch(keys[:min(len(keys), batchKeys)]); !b.members {
 		return
 	}
+	inside := b.inside[:0]
 	for i := range requests[:min(len(requests), batchKeys)] {
-		if r := &requests[i]; r.err == nil && r.Spec.Member > 0 && r.Spec.OnlyKey > 0 && r.Spec.Member < len(r.Args) {
-			w.keys.PrefetchMember(r.firstKey-first, r.Args[r.Spec.Member])
+		if r := &requests[i]; r.err == nil && (r.Spec.Member > 0 || r.Spec.Prefetch != nil) && r.firstKey < r.endKey {
+			if o := w.keys.ExpectedObject(r.firstKey - first); o != nil {
+				inside = append(inside, objectRequest{r, o})
+			}
 		}
 	}
-	w.keys.FinishMembers()
+	if b.inside = inside; len(inside) > 0 {
+		prefetchInside(w.keys.Store, inside)
+		clear(inside)
+	}
+}
+
+// objectRequest is a request whose first key holds an object.
+type objectRequest struct {
+	*request
+	object cell.Object
+}
+
+func prefetchInside(s *cell.Store, requests []objectRequest) {
+	for stage := 0; len(requests) > 0; stage++ {
+		var previous cell.Object
+		unfinished := requests[:0]
+		for _, r := range requests {
+			if r.Spec.Prefetch == nil {
+				r.addMembers(s)
+			} else if r.Spec.Prefetch(r.object, r.Args, stage) && r.object != previous {
+				unfinished = append(unfinished, r)
+			}
+			previous = r.object
+		}
+		requests = unfinished
+	}
+	s.Prefetcher.Finish()
+}
+
+func (r objectRequest) addMembers(s *cell.Store) {
+	const mostMembers = 16
+	t, step := cell.MembersOf(r.object), cmp.Or(r.Spec.MemberStep, len(r.Args))
+	for i, at := 0, r.Spec.Member; t != nil && i < mostMembers && at < len(r.Args); i, at = i+1, at+step {
+		s.Prefetcher.Add(t, s.Env.Hash(r.Args[at]))
+	}
 }
 
 // release lets go of a huge request.

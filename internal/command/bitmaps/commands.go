@@ -2,19 +2,21 @@
 package bitmaps
 
 import (
+	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/types/str"
 )
 
 // Commands returns the family's rows of the command table.
 func Commands() []cmd.Spec {
 	return cmd.Family("bitmap", cmd.CatBitmap, []cmd.Spec{
 		{
-			Name: "setbit", Arity: 4, Flags: cmd.Write | cmd.DenyOOM | cmd.Brief, Run: setbit,
+			Name: "setbit", Arity: 4, Flags: cmd.Write | cmd.DenyOOM | cmd.Brief, Run: setbit, Prefetch: prefetchBit(2),
 			Keys:   cmd.Key(cmd.RW | cmd.Access | cmd.Update),
 			Syntax: "key offset bit", Summary: "Sets or clears a bit, and returns what it was.",
 		},
 		{
-			Name: "getbit", Arity: 3, Flags: cmd.ReadOnly | cmd.Fast, Run: getbit,
+			Name: "getbit", Arity: 3, Flags: cmd.ReadOnly | cmd.Fast, Run: getbit, Prefetch: prefetchBit(2),
 			Keys:   cmd.Key(cmd.RO | cmd.Access),
 			Syntax: "key offset", Summary: "Returns a bit.",
 		},
@@ -35,15 +37,25 @@ func Commands() []cmd.Spec {
 			Summary: "Combines strings bit by bit, and stores the result.",
 		},
 		{
-			Name: "bitfield", Arity: -2, Flags: cmd.Write | cmd.DenyOOM | cmd.Brief, Run: bitfield,
+			Name: "bitfield", Arity: -2, Flags: cmd.Write | cmd.DenyOOM | cmd.Brief, Run: bitfield, Prefetch: prefetchBit(4),
 			Keys:    cmd.Key(cmd.RW | cmd.Access | cmd.Update | cmd.VariableFlags),
 			Syntax:  "key [GET type offset | SET type offset value | INCRBY type offset increment | OVERFLOW <WRAP | SAT | FAIL> ...]",
 			Summary: "Reads and changes integers of any width inside a string.",
 		},
 		{
-			Name: "bitfield_ro", Arity: -2, Flags: cmd.ReadOnly | cmd.Fast, Run: bitfield,
+			Name: "bitfield_ro", Arity: -2, Flags: cmd.ReadOnly | cmd.Fast, Run: bitfield, Prefetch: prefetchBit(4),
 			Keys:   cmd.Key(cmd.RO | cmd.Access),
 			Syntax: "key [GET type offset ...]", Summary: "Reads integers of any width inside a string.",
 		},
 	})
+}
+
+// prefetchBit is for a command with a bit's offset at the given position.
+func prefetchBit(at int) func(cell.Object, [][]byte, int) bool {
+	return func(o cell.Object, args [][]byte, _ int) bool {
+		if at < len(args) {
+			str.PrefetchAt(o, args[at], 8)
+		}
+		return false
+	}
 }

@@ -4,6 +4,7 @@ package dumps
 import (
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/command"
@@ -30,19 +31,26 @@ func Commands() []command.Spec {
 	asking.Name, asking.Flags, asking.Summary = "restore-asking", restore.Flags|command.Asking, "RESTORE, for a key whose slot is being moved."
 	return command.Family("generic", command.CatKeyspace, []command.Spec{
 		{
-			Name: "dump", Arity: 2, Flags: command.ReadOnly, Keys: command.Key(command.RO | command.Access), Run: dump,
+			Name: "dump", Arity: 2, Flags: command.ReadOnly, Keys: command.Key(command.RO | command.Access), Run: new(dumper).dump,
 			Syntax: "key", Summary: "Returns a key's value in the form that RESTORE takes.",
 		},
 		restore, asking,
 	})
 }
 
-func dump(c *command.Call) error {
+// dumper keeps encoders, whose buffers and tables cost more than a small value does.
+type dumper struct{ encoders sync.Pool }
+
+func (d *dumper) dump(c *command.Call) error {
 	k, _ := c.Read(1, command.Any)
 	if !k.Exists() {
 		return c.ReplyNull()
 	}
-	e := &rdb.Encoder{Dump: true, Compress: c.Keys.Config.RDBCompression}
+	e, kept := d.encoders.Get().(*rdb.Encoder)
+	if !kept {
+		e = &rdb.Encoder{Dump: true}
+	}
+	e.Compress = c.Keys.Config.RDBCompression
 	if o := rdbvalue.Huge(&k.Cell); o != nil {
 		return c.Continue(dumpSteps(e, rdbvalue.Steps(e, rdb.Key{}, c.Freeze(o))))
 	}
@@ -51,7 +59,9 @@ func dump(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	return c.ReplyBulk(payload)
+	c.Out.Bulk(payload)
+	d.encoders.Put(e)
+	return nil
 }
 
 // dumpSteps encodes a whole payload, since its length goes first, and then sends it.

@@ -31,20 +31,20 @@ func Commands() []cmd.Spec {
 	namedStore := form{source: 2, options: 3, named: true, stores: true, spareHits: spare}
 	return cmd.Family("geo", cmd.CatGeo, []cmd.Spec{
 		{
-			Name: "geoadd", Arity: -5, Flags: grows | cmd.Brief, Keys: cmd.Key(cmd.RW | cmd.Update), Member: 4, Run: geoadd,
+			Name: "geoadd", Arity: -5, Flags: grows | cmd.Brief, Keys: cmd.Key(cmd.RW | cmd.Update), Member: 4, MemberStep: 3, Run: geoadd,
 			Syntax:  "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]",
 			Summary: "Adds or moves places in a sorted set.",
 		},
 		{
-			Name: "geopos", Arity: -2, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(read), Member: 2, Run: geopos,
+			Name: "geopos", Arity: -2, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(read), Member: 2, MemberStep: 1, Run: geopos,
 			Syntax: "key [member [member ...]]", Summary: "Returns the longitude and latitude of places.",
 		},
 		{
-			Name: "geohash", Arity: -2, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(read), Member: 2, Run: geohash,
+			Name: "geohash", Arity: -2, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(read), Member: 2, MemberStep: 1, Run: geohash,
 			Syntax: "key [member [member ...]]", Summary: "Returns the standard geohash of places.",
 		},
 		{
-			Name: "geodist", Arity: -4, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(read), Member: 2, Run: geodist,
+			Name: "geodist", Arity: -4, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(read), Member: 2, MemberStep: 1, Run: geodist,
 			Syntax: "key member1 member2 [M | KM | FT | MI]", Summary: "Returns the distance between two places.",
 		},
 		{

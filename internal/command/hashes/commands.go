@@ -28,11 +28,11 @@ func fieldCommands() []cmd.Spec {
 	update, modify := cmd.Key(cmd.RW|cmd.Update), cmd.Key(cmd.RW|cmd.Access|cmd.Update)
 	return []cmd.Spec{
 		{
-			Name: "hset", Arity: -4, Flags: grows, Keys: update, Member: 2, Run: hset,
+			Name: "hset", Arity: -4, Flags: grows, Keys: update, Member: 2, MemberStep: 2, Run: hset,
 			Syntax: "key field value [field value ...]", Summary: "Stores fields, without deadlines, and counts the new ones.",
 		},
 		{
-			Name: "hmset", Arity: -4, Flags: grows, Keys: update, Member: 2, Run: hmset,
+			Name: "hmset", Arity: -4, Flags: grows, Keys: update, Member: 2, MemberStep: 2, Run: hmset,
 			Syntax: "key field value [field value ...]", Summary: "Stores fields, without deadlines.",
 		},
 		{
@@ -48,11 +48,11 @@ func fieldCommands() []cmd.Spec {
 			Syntax: "key field increment", Summary: "Adds to the number in a field.",
 		},
 		{
-			Name: "hdel", Arity: -3, Flags: updates, Keys: cmd.Key(cmd.RW | cmd.Delete), Member: 2, Run: hdel,
+			Name: "hdel", Arity: -3, Flags: updates, Keys: cmd.Key(cmd.RW | cmd.Delete), Member: 2, MemberStep: 1, Run: hdel,
 			Syntax: "key field [field ...]", Summary: "Removes fields, and counts them.",
 		},
 		{
-			Name: "hgetdel", Arity: -5, Flags: updates, Keys: cmd.Key(cmd.RW | cmd.Access | cmd.Delete), Member: 4, Run: hgetdel,
+			Name: "hgetdel", Arity: -5, Flags: updates, Keys: cmd.Key(cmd.RW | cmd.Access | cmd.Delete), Member: 4, MemberStep: 1, Run: hgetdel,
 			Syntax: "key " + fieldList, Summary: "Removes fields, and returns their values.",
 		},
 		{
@@ -60,7 +60,7 @@ func fieldCommands() []cmd.Spec {
 			Syntax: "key field", Summary: "Returns a field's value.",
 		},
 		{
-			Name: "hmget", Arity: -3, Flags: reads, Keys: access, Member: 2, Run: hmget,
+			Name: "hmget", Arity: -3, Flags: reads, Keys: access, Member: 2, MemberStep: 1, Run: hmget,
 			Syntax: "key field [field ...]", Summary: "Returns the values of several fields.",
 		},
 		{

@@ -73,9 +73,13 @@ func hrandfield(c *cmd.Call) error {
 			return cmd.ErrOutOfRange
 		}
 	}
-	k, _, err := openWhole(c)
+	k, stale, err := openWhole(c)
 	if err != nil {
 		return err
+	}
+	if count > 0 && !stale && k.Object() == nil {
+		s.replySample(c, k, wanted)
+		return nil
 	}
 	if count < 0 && k.Exists() {
 		if err := c.CheckReplyCount(uint64(wanted)); err != nil {
@@ -90,6 +94,19 @@ func hrandfield(c *cmd.Call) error {
 		s.writeHeader(c.Out, n)
 		return n
 	}})
+}
+
+// replySample takes each field of a packed hash with a chance of wanted in unseen.
+func (s shape) replySample(c *cmd.Call, k *keyspace.Key, wanted int) {
+	unseen := hash.Len(&k.Cell)
+	s.writeHeader(c.Out, min(wanted, unseen))
+	hash.Each(&k.Cell, func(f hash.Field) {
+		if wanted > 0 && c.Keys.Rand.IntN(unseen) < wanted {
+			wanted--
+			s.write(c.Out, f)
+		}
+		unseen--
+	})
 }
 
 func randomField(c *cmd.Call) error {

@@ -13,11 +13,11 @@ func Commands() []cmd.Spec {
 	stored := []cmd.KeySpec{cmd.KeyAt(1, cmd.OW|cmd.Update), cmd.KeyRange(2, -1, 1, read)}
 	return cmd.Family("set", cmd.CatSet, []cmd.Spec{
 		{
-			Name: "sadd", Arity: -3, Flags: cmd.Write | cmd.DenyOOM | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Insert), Member: 2, Run: sadd,
+			Name: "sadd", Arity: -3, Flags: cmd.Write | cmd.DenyOOM | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Insert), Member: 2, MemberStep: 1, Run: sadd,
 			Syntax: "key member [member ...]", Summary: "Adds members to a set, and counts the new ones.",
 		},
 		{
-			Name: "srem", Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Member: 2, Run: srem,
+			Name: "srem", Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Member: 2, MemberStep: 1, Run: srem,
 			Syntax: "key member [member ...]", Summary: "Removes members from a set, and counts those it had.",
 		},
 		{
@@ -34,7 +34,7 @@ func Commands() []cmd.Spec {
 			Syntax: "key member", Summary: "Says whether a set has a member.",
 		},
 		{
-			Name: "smismember", Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(read), Member: 2, Run: smismember,
+			Name: "smismember", Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(read), Member: 2, MemberStep: 1, Run: smismember,
 			Syntax: "key member [member ...]", Summary: "Says which of some members a set has.",
 		},
 		{

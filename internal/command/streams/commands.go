@@ -6,7 +6,11 @@
 package streams
 
 import (
+	"slices"
+
+	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/types/stream"
 )
 
 // Commands returns the family's rows of the command table.
@@ -147,4 +151,13 @@ func Commands() []cmd.Spec {
 }
 
 // inCategory is for all but the containers, which Redis leaves out of @stream.
-func inCategory(specs []cmd.Spec) []cmd.Spec { return cmd.Family("stream", cmd.CatStream, specs) }
+func inCategory(specs []cmd.Spec) []cmd.Spec {
+	withoutGroups := []string{"xadd", "xtrim", "xdel", "xsetid", "xcfgset", "xidmprecord", "xrange", "xrevrange", "xread", "xinfo|stream"}
+	for i := range specs {
+		onlyLength, groups := specs[i].Name == "xlen", !slices.Contains(withoutGroups, specs[i].Name)
+		specs[i].Prefetch = func(o cell.Object, _ [][]byte, stage int) bool {
+			return stream.Prefetch(o, stage, groups) && !onlyLength
+		}
+	}
+	return cmd.Family("stream", cmd.CatStream, specs)
+}

@@ -92,17 +92,17 @@ func Commands() []cmd.Spec {
 			Syntax: "key value", Summary: "Adds to the end of a string.",
 		},
 		{
-			Name: "getrange", Arity: 4, Flags: cmd.ReadOnly | cmd.Brief, Run: getrange,
+			Name: "getrange", Arity: 4, Flags: cmd.ReadOnly | cmd.Brief, Run: getrange, Prefetch: prefetchOffset,
 			Keys:   cmd.Key(cmd.RO | cmd.Access),
 			Syntax: "key start end", Summary: "Returns part of a string.",
 		},
 		{
-			Name: "substr", Arity: 4, Flags: cmd.ReadOnly | cmd.Brief, Run: getrange,
+			Name: "substr", Arity: 4, Flags: cmd.ReadOnly | cmd.Brief, Run: getrange, Prefetch: prefetchOffset,
 			Keys:   cmd.Key(cmd.RO | cmd.Access),
 			Syntax: "key start end", Summary: "Is the old name of GETRANGE.",
 		},
 		{
-			Name: "setrange", Arity: 4, Flags: cmd.Write | cmd.DenyOOM, Run: setrange,
+			Name: "setrange", Arity: 4, Flags: cmd.Write | cmd.DenyOOM, Run: setrange, Prefetch: prefetchOffset,
 			Keys:   cmd.Key(cmd.RW | cmd.Update),
 			Syntax: "key offset value", Summary: "Overwrites part of a string, padding it with zeros if need be.",
 		},

@@ -81,3 +81,8 @@ func setrange(c *command.Call) error {
 	c.Changed(k, config.EventString, "setrange")
 	return c.ReplyInt(len(value))
 }
+
+func prefetchOffset(o cell.Object, args [][]byte, _ int) bool {
+	str.PrefetchAt(o, args[2], 1)
+	return false
+}

@@ -15,7 +15,7 @@ func Commands() []cmd.Spec {
 	stores := []cmd.KeySpec{destination, cmd.KeysCounted(2, cmd.RO|cmd.Access)}
 	return cmd.Family("sorted-set", cmd.CatSortedSet, append(blockingCommands(), []cmd.Spec{
 		{
-			Name: "zadd", Arity: -4, Flags: cmd.Write | cmd.DenyOOM | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Update), Run: zadd, Member: 3,
+			Name: "zadd", Arity: -4, Flags: cmd.Write | cmd.DenyOOM | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Update), Run: zadd, Member: 3, MemberStep: 2,
 			Syntax:  "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]",
 			Summary: "Adds members, or changes their scores.",
 		},
@@ -24,7 +24,7 @@ func Commands() []cmd.Spec {
 			Syntax: "key increment member", Summary: "Adds to the score of a member.",
 		},
 		{
-			Name: "zrem", Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: zrem, Member: 2,
+			Name: "zrem", Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: zrem, Member: 2, MemberStep: 1,
 			Syntax: "key member [member ...]", Summary: "Removes members.",
 		},
 		{
@@ -36,7 +36,7 @@ func Commands() []cmd.Spec {
 			Syntax: "key member", Summary: "Returns the score of a member.",
 		},
 		{
-			Name: "zmscore", Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: reads, Run: zmscore, Member: 2,
+			Name: "zmscore", Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: reads, Run: zmscore, Member: 2, MemberStep: 1,
 			Syntax: "key member [member ...]", Summary: "Returns the scores of several members.",
 		},
 		{

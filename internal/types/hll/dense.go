@@ -47,7 +47,12 @@ func mergePortable(ranks, packed []byte) {
 
 // pack writes the dense encoding.
 func (r *Registers) pack(body []byte) {
-	for ranks := r[:]; len(ranks) >= 8 && len(body) >= 6; ranks, body = ranks[8:], body[6:] {
+	done := packVector(r, (*[denseSize]byte)(body))
+	packPortable(r[done:], body[done*registerBits/8:])
+}
+
+func packPortable(ranks, body []byte) {
+	for ; len(ranks) >= 8 && len(body) >= 6; ranks, body = ranks[8:], body[6:] {
 		x := binary.LittleEndian.Uint64(ranks)
 		x = x&0x003f003f003f003f | x&0x3f003f003f003f00>>2
 		x = x&0x00000fff00000fff | x&0x0fff00000fff0000>>4

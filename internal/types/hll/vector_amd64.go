@@ -2,7 +2,7 @@ package hll
 
 import "golang.org/x/sys/cpu"
 
-// vectorRegisters leaves out the last step, which would read past the body.
+// vectorRegisters leaves out the last step, which would reach past the body.
 const vectorRegisters = RegisterCount - 32
 
 // mergeVector does the start of mergeDense, and returns how many registers that was.
@@ -16,6 +16,18 @@ func mergeVector(r *Registers, body *[denseSize]byte) int {
 
 //go:noescape
 func mergeAVX2(r *Registers, body *[denseSize]byte)
+
+// packVector does the start of pack, and returns how many registers that was.
+func packVector(r *Registers, body *[denseSize]byte) int {
+	if !cpu.X86.HasAVX2 {
+		return 0
+	}
+	packAVX2(r, body)
+	return vectorRegisters
+}
+
+//go:noescape
+func packAVX2(r *Registers, body *[denseSize]byte)
 
 // weighVector fills in a histogram that gives the right estimate, if it can.
 // To the estimator a register weighs exactly as much as two of the next rank,

@@ -190,3 +190,38 @@ done:
 	MOVQ DX, left+40(FP)
 	VZEROUPPER
 	RET
+
+// The low three bytes of each of four words.
+DATA squeeze<>+0(SB)/8, $0x0908060504020100
+DATA squeeze<>+8(SB)/8, $0x808080800e0d0c0a
+GLOBL squeeze<>(SB), RODATA|NOPTR, $16
+
+// func packAVX2(r *Registers, body *[denseSize]byte)
+//
+// Two multiplications join four registers into three bytes. Each store leaves
+// four bytes too many, which the next overwrites.
+TEXT ·packAVX2(SB), NOSPLIT, $0-16
+	MOVQ           r+0(FP), SI
+	MOVQ           body+8(FP), DI
+	MOVL           $0x40014001, AX
+	VMOVD          AX, X1
+	VPBROADCASTD   X1, Y1
+	MOVL           $0x10000001, AX
+	VMOVD          AX, X2
+	VPBROADCASTD   X2, Y2
+	VBROADCASTI128 squeeze<>(SB), Y3
+	MOVQ           $511, CX
+
+step:
+	VMOVDQU      (SI), Y0
+	VPMADDUBSW   Y1, Y0, Y0
+	VPMADDWD     Y2, Y0, Y0
+	VPSHUFB      Y3, Y0, Y0
+	VMOVDQU      X0, (DI)
+	VEXTRACTI128 $1, Y0, 12(DI)
+	ADDQ         $32, SI
+	ADDQ         $24, DI
+	DECQ         CX
+	JNZ          step
+	VZEROUPPER
+	RET

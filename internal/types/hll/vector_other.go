@@ -10,3 +10,5 @@ func weighVector(*Registers, *histogram) bool { return false }
 
 // skipVector does as much of seek as it can.
 func skipVector([]byte, int) place { return place{headerSize, 0} }
+
+func packVector(*Registers, *[denseSize]byte) int { return 0 }

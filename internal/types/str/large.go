@@ -3,6 +3,7 @@ package str
 import (
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/mem"
+	"github.com/sorreldb/sorrel/internal/num"
 )
 
 // Large is a string in a block of its own.
@@ -48,6 +49,16 @@ func (l *Large) canHold(size int) bool {
 
 // Bytes returns the string.
 func (l *Large) Bytes() []byte { return l.block[:l.size] }
+
+// PrefetchAt starts loading a place in o, if that is a string and offset is a
+// number within it, of which perByte make a byte.
+func PrefetchAt(o cell.Object, offset []byte, perByte int64) {
+	if l, ok := o.(*Large); ok {
+		if n, ok := num.ParseInt(offset); ok && n >= 0 && n/perByte < int64(l.size) {
+			mem.Prefetch(&l.block[n/perByte])
+		}
+	}
+}
 
 // Type implements cell.Object.
 func (*Large) Type() cell.Type { return cell.String }

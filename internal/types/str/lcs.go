@@ -14,29 +14,33 @@ type lcsTable struct {
 	words int // in a row
 }
 
-func newLCSTable(short, long []byte) lcsTable {
-	words := (len(long) + 63) / 64
-	var places [256][]uint64 // where each byte of short is in long
+// newLCSTable uses room, which is all zeros, if that is enough.
+func newLCSTable(short, long []byte, room []uint64) lcsTable {
+	var numbers [256]uint16 // from 1, for each byte that short has
+	words, distinct := (len(long)+63)/64, 0
 	for _, c := range short {
-		if places[c] == nil {
-			places[c] = make([]uint64, words)
+		if numbers[c] == 0 {
+			distinct++
+			numbers[c] = uint16(distinct)
 		}
 	}
+	if size := (distinct + 1 + len(short) + 1) * words; size > len(room) {
+		room = make([]uint64, size)
+	}
+	places := lcsTable{room, words} // where each byte is in long, by its number
 	for i, c := range long {
-		if p := places[c]; p != nil {
-			p[i/64] |= 1 << (i % 64)
-		}
+		room[int(numbers[c])*words+i/64] |= 1 << (i % 64)
 	}
-	t := lcsTable{make([]uint64, (len(short)+1)*words), words}
+	t := lcsTable{room[(distinct+1)*words:], words}
 	for i := range words {
 		t.bits[i] = ^uint64(0)
 	}
 	for r, c := range short {
 		var sum, carry uint64
-		next := t.row(r + 1)
+		next, matches := t.row(r+1), places.row(int(numbers[c]))
 		for i, v := range t.row(r) {
-			sum, carry = bits.Add64(v, v&places[c][i], carry)
-			next[i] = sum | v&^places[c][i]
+			sum, carry = bits.Add64(v, v&matches[i], carry)
+			next[i] = sum | v&^matches[i]
 		}
 	}
 	return t
@@ -68,7 +72,8 @@ func LCS(a, b []byte) (matches []Match, length int) {
 	if len(short) == 0 {
 		return nil, 0
 	}
-	t, r, column := newLCSTable(short, long), len(short), len(long)
+	var room [128]uint64
+	t, r, column := newLCSTable(short, long, room[:]), len(short), len(long)
 	length = t.length(r, column)
 	above := t.length(r-1, column)
 	for here := length; here > 0; {

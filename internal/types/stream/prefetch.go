@@ -1,0 +1,56 @@
+package stream
+
+import (
+	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/mem"
+)
+
+// Prefetch starts loading the parts of a stream that are so many pointers away
+// from it, and reports whether there are more. Of groups and consumers it takes
+// the first, which in a small stream is likely the only one.
+func Prefetch(o cell.Object, stage int, groups bool) (more bool) {
+	const nodeBytes = 1024
+	s, ok := o.(*Stream)
+	switch {
+	case !ok:
+		return false
+	case stage == 0:
+		mem.PrefetchWhole(s)
+		return true
+	case stage == 1:
+		if mem.Prefetch(s.Owner()); s.length > 0 {
+			s.nodes.heap.PrefetchBlock(s.tail.ref, nodeBytes)
+		}
+		if more = groups && len(s.groups) > 0; more {
+			mem.Prefetch(&s.groups[0])
+		}
+		return more
+	}
+	g := s.groups[0]
+	switch stage {
+	case 2:
+		mem.PrefetchWhole(g)
+		return true
+	case 3:
+		mem.PrefetchText(g.Name)
+		g.inOrder.prefetch()
+		g.outOfOrder.prefetch()
+		g.byAge.prefetch()
+		if mem.Prefetch(&g.numbered[0]); len(g.consumers) > 0 {
+			mem.Prefetch(&g.consumers[0])
+		}
+		return len(g.consumers) > 0
+	case 4:
+		mem.PrefetchWhole(g.consumers[0])
+		return true
+	}
+	mem.PrefetchText(g.consumers[0].Name)
+	g.consumers[0].pending.prefetch()
+	return false
+}
+
+func (x *index) prefetch() {
+	if x.count > 0 {
+		x.heap.PrefetchBlock(x.root, 256)
+	}
+}
