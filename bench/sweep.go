@@ -150,13 +150,26 @@ func (m manner) take(s *server, length time.Duration, templates []string) (sampl
 				return sample{}, err
 			}
 		}
-		cpu, err := s.costOf(func() error { return g.sendFor(f, length) })
+		cost := s.costOf
+		if m.connections == 1 {
+			cost = s.warmCostOf
+		}
+		cpu, err := cost(func() error { return g.sendFor(f, length) })
 		if err != nil {
 			return sample{}, err
 		}
 		rates = append(rates, float64(f.commands)/cpu.Seconds())
 	}
 	return sample{value: geometricMean(rates)}, nil
+}
+
+// warmCostOf does work twice if it is so short that a first use of memory would outweigh it.
+func (s *server) warmCostOf(work func() error) (time.Duration, error) {
+	const short = 100 * time.Millisecond
+	if cpu, err := s.costOf(work); err != nil || cpu > short {
+		return cpu, err
+	}
+	return s.costOf(work)
 }
 
 // costOf is the server's CPU time for some work, and for what that leaves it to do, such as freeing.

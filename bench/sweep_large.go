@@ -34,7 +34,7 @@ func restoring(key string) probe {
 		if err != nil {
 			return sample{}, err
 		}
-		cpu, err := s.costOf(func() error {
+		cpu, err := s.warmCostOf(func() error {
 			if err := s.control.Restore(ctx, "copy", 0, payload).Err(); err != nil {
 				return err
 			}

@@ -99,7 +99,7 @@ func (t *Table) Resolve(args [][]byte) (*Spec, error) {
 	}
 	if s == nil || s.Subcommands != nil {
 		var err error
-		if s, err = t.resolveSlowly(args); err != nil {
+		if s, err = t.resolveSlowly(s, args); err != nil {
 			return nil, err
 		}
 	}
@@ -109,10 +109,12 @@ func (t *Table) Resolve(args [][]byte) (*Spec, error) {
 	return s, nil
 }
 
-func (t *Table) resolveSlowly(args [][]byte) (*Spec, error) {
-	s := t.Named(args[0])
-	if s == nil || strings.Contains(s.Name, "|") {
-		return nil, unknownCommand(args)
+// resolveSlowly starts from the command s, if that is known.
+func (t *Table) resolveSlowly(s *Spec, args [][]byte) (*Spec, error) {
+	if s == nil {
+		if s = t.Named(args[0]); s == nil || strings.Contains(s.Name, "|") {
+			return nil, unknownCommand(args)
+		}
 	}
 	if s.Subcommands == nil || len(args) == 1 {
 		return s, nil

@@ -214,8 +214,8 @@ func (t *Table) View() Table {
 // handing each record to visit, and reports whether that emptied it. Until
 // then the table is fit for nothing else.
 func (t *Table) Drain(a *mem.Allocator, limit int, visit func(mem.Ref)) bool {
-	var room [maxBuckets * maxLoad]mem.Ref
 	for ; limit > 0 && len(t.dir) > 0; limit-- {
+		var room [maxBuckets * maxLoad]mem.Ref
 		p := t.dir[len(t.dir)-1].page
 		records, buckets := room[:0], t.env.buckets(p)
 		for i := range buckets {

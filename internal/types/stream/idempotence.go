@@ -71,7 +71,10 @@ func (s *Stream) Idempotence() (Idempotence, bool) {
 // SetWindow gives the stream that c holds a valid Window, and forgets its messages.
 func (s *Stream) SetWindow(c *cell.Cell, w Window) {
 	old := s.remembering(c.Store)
-	s.idmp, s.window = nil, w
+	if s.window = w; old.messages.Len() == 0 {
+		return
+	}
+	s.idmp = nil
 	s.SetMessageCounts(c.Store, old.added, old.duplicates)
 	s.discard(c, old)
 }
