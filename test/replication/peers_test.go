@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/internal/types/hash"
 	"github.com/sorreldb/sorrel/test/program"
 	"github.com/sorreldb/sorrel/test/workload"
 )
@@ -84,12 +85,28 @@ func newWriter(t *testing.T, filters bool) *writer {
 // adds to a string when OVERFLOW FAIL refuses its write.
 func (w *writer) next(to *node) []workload.Command {
 	commands := w.stream.Next(3000)
-	if to.info("server_name") == "sorrel" {
+	kind := to.info("server_name")
+	if kind == "sorrel" {
 		return commands
 	}
 	return slices.DeleteFunc(commands, func(c workload.Command) bool {
 		text := strings.ToUpper(strings.Join(c.Args, " "))
-		return strings.Contains(text, "BITFIELD") && strings.Contains(text, "FAIL")
+		return strings.Contains(text, "BITFIELD") && strings.Contains(text, "FAIL") || kind == "valkey" && mayBeFarDeadline(strings.Fields(text))
+	})
+}
+
+// mayBeFarDeadline finds the deadlines of fields that only Valkey allows, which stop a link.
+func mayBeFarDeadline(words []string) bool {
+	if len(words) == 0 || !strings.HasPrefix(words[0], "H") || !strings.Contains(words[0], "EX") {
+		return false
+	}
+	limit := int64(hash.MaxDeadline / 2)
+	if !strings.HasPrefix(words[0], "HP") && !slices.Contains(words, "PX") && !slices.Contains(words, "PXAT") {
+		limit /= 1000
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		number, _ := strconv.ParseInt(word, 10, 64)
+		return number > limit
 	})
 }
 
