@@ -28,6 +28,11 @@ var proposeCall = bus.Method[proposal, verdict]{Name: "propose"}
 // Propose commits an Op, and waits until it is in force on this node. Its errors are
 // worded as replies.
 func (a *Agent) Propose(ctx context.Context, op plan.Op) error {
+	if mark, is := op.(plan.MarkSlot); is && mark.MigratingTo != "" {
+		if err := a.passTokens(ctx, mark.MigratingTo); err != nil {
+			return err
+		}
+	}
 	_, err := a.propose(ctx, op)
 	return err
 }

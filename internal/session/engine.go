@@ -96,6 +96,9 @@ func (e *Engine) UseTable(table *command.Table) {
 	}
 }
 
+// Following reports whether the server is a replica. It needs a run.
+func (e *Engine) Following() bool { return e.following }
+
 // Workers returns the workers.
 func (e *Engine) Workers() []*Worker { return e.workers }
 

@@ -110,3 +110,20 @@ func TestANewGroupErasesNobodysData(t *testing.T) {
 	startWithData(nodes[2])
 	nodes[2].eventually("it has data, which joining the group would erase", "GET key")
 }
+
+func TestTokensRiseWhileASlotMigratesByKeys(t *testing.T) {
+	t.Parallel()
+	nodes := StartCluster(t, 2, 0)
+	source, target := nodes[0], nodes[1]
+	source.Engine.Space.Tokens.Raise(1 << 52) // as after a clock that was far ahead
+	before, _ := source.Must("LOCK b owner 60000").Int()
+	source.Must("UNLOCK b owner")
+	number := source.Must("CLUSTER KEYSLOT b").Text
+	target.Must("CLUSTER SETSLOT %s IMPORTING %s", number, source.ID())
+	source.Must("CLUSTER SETSLOT %s MIGRATING %s", number, target.ID())
+	expectError(t, source.Do("LOCK b owner 60000"), "ASK")
+	replies := resptest.Connect(t, target.Addr).Pipeline([]string{"ASKING"}, []string{"LOCK", "b", "owner", "60000"})
+	if after, _ := replies[1].Int(); after <= before {
+		t.Errorf("%v came after the token %d", replies[1], before)
+	}
+}
