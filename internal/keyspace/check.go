@@ -47,7 +47,7 @@ func (w *Worker) checkShard(d *db, sh *shard) (bytes int64, objects int, err err
 		}
 		return w.dueOf(r)
 	})
-	switch number := int(sh.number); {
+	switch number := sh.Number(); {
 	case err != nil:
 	case volatile != sh.Volatile:
 		err = fmt.Errorf("%d keys have a deadline, but %d are counted", volatile, sh.Volatile)

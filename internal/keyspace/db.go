@@ -12,15 +12,14 @@ import (
 
 // shard takes two cache lines.
 type shard struct {
-	mu spin.Lock
+	mu          spin.Lock
+	wideWaiters int32
 	cell.Index
 	// publishAt is the latest Earliest that the db has yet to be told of. It is
 	// Never while the db takes the shard to be empty.
-	publishAt   int64
-	interests   map[uint64]*interest // by hash; nil if there are none
-	wideWaiters int32
-	number      int32
-	big         *bigKeys // nil if there never was one
+	publishAt int64
+	interests map[uint64]*interest // by hash; nil if there are none
+	big       *bigKeys             // nil if there never was one
 }
 
 // db is one database. Beside its shards it keeps what can be known of them
@@ -48,7 +47,7 @@ func (s *Space) newDB(number int) *db {
 	d := &db{number: number, shards: make([]shard, n), due: make([]atomic.Int64, n), populated: make([]atomic.Uint64, (n+63)/64)}
 	for i := range d.shards {
 		sh := &d.shards[i]
-		sh.Table, sh.publishAt, sh.number = table.NewShard(s.Env, s.shardBits), cell.Never, int32(i)
+		sh.Table, sh.publishAt = table.NewShard(s.Env, s.shardBits, i), cell.Never
 		d.due[i].Store(cell.Never)
 	}
 	return d
@@ -67,9 +66,9 @@ func (s *Space) usedDBs() iter.Seq[*db] {
 
 // publish tells the db, and the worker that sweeps it, of a locked shard's state.
 func (s *Space) publish(d *db, sh *shard) {
-	word, bit := &d.populated[sh.number/64], uint64(1)<<(sh.number%64)
+	word, bit := &d.populated[sh.Number()/64], uint64(1)<<(sh.Number()%64)
 	due := sh.Earliest()
-	d.due[sh.number].Store(due)
+	d.due[sh.Number()].Store(due)
 	if sh.Len() == 0 {
 		word.And(^bit)
 		sh.publishAt = cell.Never
@@ -79,7 +78,7 @@ func (s *Space) publish(d *db, sh *shard) {
 		word.Or(bit)
 	}
 	sh.publishAt = due - 1
-	s.workers[int(sh.number)*len(s.workers)>>s.shardBits].sweepBy(due)
+	s.workers[sh.Number()*len(s.workers)>>s.shardBits].sweepBy(due)
 }
 
 // nextPopulated returns the first shard from the given one on that may have

@@ -89,7 +89,7 @@ func (w *Worker) sampleShard(sh *shard, cursor uint64, count int) (next uint64, 
 		w.refs, next = sh.ScanTimed(cursor, min(count, scanBatch), w.refs)
 		return next, true
 	}
-	return w.Space.shardStart(int(sh.number) + 1), false
+	return w.Space.shardStart(sh.Number() + 1), false
 }
 
 // rankSample merges w.refs into w.victims, which are the highest ranks so far in

@@ -40,7 +40,7 @@ func (s *Space) Hide(slots *slot.Set) {
 	}
 }
 
-func (s *Space) hides(sh *shard) bool { return s.hidden.Has(int(sh.number)) }
+func (s *Space) hides(sh *shard) bool { return s.hidden.Has(sh.Number()) }
 
 // nextShown is nextPopulated without the hidden slots.
 func (w *Worker) nextShown(from int) int {

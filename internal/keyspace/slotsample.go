@@ -60,7 +60,7 @@ func (w *Worker) sampleSlots(count int) (seen int) {
 
 // stretch fills w.refs with up to count different keys of a slot, from a random place on.
 func (w *Worker) stretch(sh *shard, count int) {
-	first, end := w.Space.shardStart(int(sh.number)), w.Space.shardStart(int(sh.number)+1)
+	first, end := w.Space.shardStart(sh.Number()), w.Space.shardStart(sh.Number()+1)
 	from := first
 	if sh.Len() > count {
 		from |= w.Rand.Uint64() >> slot.Bits

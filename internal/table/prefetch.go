@@ -38,7 +38,7 @@ func (p *Prefetcher) AddAll(tables []*Table, hashes []uint64) {
 	for i, t := range tables {
 		h := hashes[i]
 		if len(t.dir) > 0 {
-			page := t.dir[t.dirIndex(h)].page
+			page := t.pageOf(h)
 			buckets, pending = append(buckets, t.env.bucketAt(page, page.index(h))), append(pending, int32(len(candidates)))
 		}
 		candidates = append(candidates, Candidate{})

@@ -54,6 +54,13 @@ func (t *Table) setPage(first int, p page) {
 	for i := range t.span(p) {
 		t.dir[first+i].page = p
 	}
+	t.noteOnly()
+}
+
+func (t *Table) noteOnly() {
+	if t.only = 0; len(t.dir) == 1 {
+		t.only = t.dir[0].page
+	}
 }
 
 // dismantle frees a segment, and appends its records to dst.
@@ -120,6 +127,7 @@ func (t *Table) doubleDirectory() {
 		dir[2*i], dir[2*i+1].page = s, s.page
 	}
 	t.dir, t.shift, t.deepest = dir, t.shift-1, 0
+	t.noteOnly()
 }
 
 // shrink merges h's segment with its twin while the two would fit in one, and
@@ -169,6 +177,7 @@ func (t *Table) halveDirectory() {
 		}
 	}
 	t.dir = dir
+	t.noteOnly()
 }
 
 // writable returns h's segment, having copied it if a view shares it.
@@ -239,6 +248,6 @@ func (t *Table) Drain(a *mem.Allocator, limit int, visit func(mem.Ref)) bool {
 // Detach empties the table, and returns what it was.
 func (t *Table) Detach() Table {
 	old := *t
-	*t = Table{env: t.env, owner: t.owner, prefix: t.prefix, due: Never}
+	*t = Table{env: t.env, owner: t.owner, prefix: t.prefix, number: t.number, due: Never}
 	return old
 }

@@ -67,9 +67,11 @@ func (e *Env) Seed() maphash.Seed { return e.seed }
 // use, but see [Table.View].
 type Table struct {
 	env     *Env
+	only    page      // of the only segment, or 0; it spares a lookup the directory's cache line
 	dir     []segment // nil while the table is empty
 	shift   uint8     // a hash shifted by this indexes dir
-	prefix  uint8     // the top bits that all its hashes share
+	prefix  uint8     // how many top bits all its hashes share
+	number  uint16    // those bits
 	deepest int32     // segments that have one directory entry
 	count   int
 	due     int64
@@ -108,11 +110,14 @@ func New(env *Env, owner *mem.Owner) Table {
 	return Table{env: env, owner: owner, due: Never}
 }
 
-// NewShard returns a table for hashes that agree in their top prefix bits. Only
-// the rest of each need be that of Env.Hash.
-func NewShard(env *Env, prefix int) Table {
-	return Table{env: env, prefix: uint8(prefix), due: Never}
+// NewShard returns a table for the hashes whose top prefix bits, 16 at most, are
+// number. Only the rest of each need be that of Env.Hash.
+func NewShard(env *Env, prefix, number int) Table {
+	return Table{env: env, prefix: uint8(prefix), number: uint16(number), due: Never}
 }
+
+// Number returns a shard's number.
+func (t *Table) Number() int { return int(t.number) }
 
 // Env returns the table's environment.
 func (t *Table) Env() *Env { return t.env }
@@ -131,9 +136,16 @@ func (t *Table) first(h uint64) int {
 	return i &^ (t.span(t.dir[i].page) - 1)
 }
 
+func (t *Table) pageOf(h uint64) page {
+	if t.only != 0 {
+		return t.only
+	}
+	return t.dir[t.dirIndex(h)].page
+}
+
 // home returns the first bucket of h's chain.
 func (t *Table) home(h uint64) *bucket {
-	p := t.dir[t.dirIndex(h)].page
+	p := t.pageOf(h)
 	return t.env.bucketAt(p, p.index(h))
 }
 
@@ -144,7 +156,8 @@ func (t *Table) Find(h uint64, key []byte) (mem.Ref, []byte) {
 		return 0, nil
 	}
 	heap, tag := t.env.Heap, tagOf(h)
-	for b := t.home(h); ; b = t.env.bucket(b.ref(linkSlot)) {
+	p := t.pageOf(h)
+	for b := t.env.bucketAt(p, p.index(h)); ; b = t.env.bucket(b.ref(linkSlot)) {
 		for m := b.match(tag); m != 0; m = m.rest() {
 			r := b.ref(m.slot())
 			if found, payload := Split(heap.Block(r)); sameKey(found, key) {

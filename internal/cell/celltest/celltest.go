@@ -27,7 +27,7 @@ func New(t TB) *Keys {
 	heap := mem.NewHeap()
 	env := table.NewEnv(heap, 0)
 	k := &Keys{Store: cell.NewStore(env, new(cell.Objects), config.Default(), rand.New(rand.NewPCG(1, 2)))}
-	k.index.Table = table.NewShard(env, 0)
+	k.index.Table = table.NewShard(env, 0, 0)
 	t.Cleanup(func() {
 		k.Clear(&k.index)
 		for more := true; more; {

@@ -160,7 +160,7 @@ func (r restorer) restore(c *command.Call) error {
 		return err
 	}
 	// The value is made aside, so that a bad payload replaces nothing.
-	aside := cell.Index{Table: table.NewShard(c.Keys.Env, 0)}
+	aside := cell.Index{Table: table.NewShard(c.Keys.Env, 0, 0)}
 	defer c.Keys.Clear(&aside)
 	var value cell.Cell
 	value.Find(c.Keys.Store, &aside, nil, c.Keys.Env.Hash(nil))
