@@ -18,8 +18,11 @@ type Barrier struct {
 
 type barrier struct {
 	current atomic.Pointer[Barrier]
-	mu      sync.Mutex
-	held    map[*Session]struct{}
+
+	_    [64]byte // every run reads the fields around these
+	mu   sync.Mutex
+	held map[*Session]struct{}
+	_    [64]byte
 }
 
 // hold is a session's place at the barrier. Its counts are of all the bytes that
@@ -59,8 +62,6 @@ func (e *Engine) streamEnd() int64 {
 func (s *Session) releasedBytes() int {
 	e, h, sent := s.worker.engine, &s.hold, s.bytesOut.Load()
 	b, all := &e.barrier, sent+int64(s.out.Len())
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	at := b.current.Load()
 	if at == nil || at.WritersOnly && h.wrote <= at.Safe {
 		h.cleared, h.waiting = all, all
@@ -71,15 +72,28 @@ func (s *Session) releasedBytes() int {
 			h.waiting, h.position = all, e.streamEnd()
 		}
 		if h.position > at.Safe {
-			if b.held == nil {
-				b.held = map[*Session]struct{}{}
+			if !b.list(s, at) {
+				return s.releasedBytes()
 			}
-			b.held[s] = struct{}{}
 			break
 		}
 		h.cleared = h.waiting
 	}
 	return int(max(h.cleared-sent, 0))
+}
+
+// list has s woken when the barrier moves on from at, unless it already has.
+func (b *barrier) list(s *Session, at *Barrier) (listed bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.current.Load() != at {
+		return false
+	}
+	if b.held == nil {
+		b.held = map[*Session]struct{}{}
+	}
+	b.held[s] = struct{}{}
+	return true
 }
 
 // firstBytes cuts pieces down to n bytes.
