@@ -6,6 +6,12 @@ import (
 	"github.com/sorreldb/sorrel/internal/spin"
 )
 
+const (
+	// fewKeys is the most whose shards are likely to be free all at once.
+	fewKeys   = 32
+	lockTries = 16
+)
+
 type locks struct {
 	alone     bool // the only worker
 	exclusive bool // alone, or behind the closed gate
@@ -89,7 +95,9 @@ func (w *Worker) Lock(hashes ...uint64) {
 	if w.exclusive {
 		return
 	}
-	w.Unlock()
+	if w.Unlock(); len(hashes) == 0 || len(hashes) <= fewKeys && w.lockAllOrNone(hashes) {
+		return
+	}
 	w.order = w.order[:0]
 	for _, hash := range hashes {
 		w.order = append(w.order, w.Space.shardOf(hash))
@@ -99,6 +107,24 @@ func (w *Worker) Lock(hashes ...uint64) {
 		w.db.shards[i].mu.Lock()
 		w.hold(i, &w.db.shards[i])
 	}
+}
+
+// lockAllOrNone waits only while it holds no shard, since a worker that waits
+// with some makes others wait with theirs, until all are in one queue. It could
+// lose for ever, so in the end it gives up.
+func (w *Worker) lockAllOrNone(hashes []uint64) bool {
+	for busy, tries := 0, 0; tries < lockTries; tries++ {
+		i := w.Space.shardOf(hashes[busy])
+		w.db.shards[i].mu.Lock()
+		if w.hold(i, &w.db.shards[i]); len(hashes) == 1 {
+			return true
+		}
+		if busy = w.TryLock(hashes, false); busy == len(hashes) {
+			return true
+		}
+		w.unlockShards()
+	}
+	return false
 }
 
 // Unlock gives up all shards, once the stream has what was done under them.

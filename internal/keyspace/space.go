@@ -11,7 +11,7 @@
 // # Locks
 //
 // The top bits of a key's hash choose its shard. A worker waits for shards only
-// in ascending order and while it holds no other; beyond that it only tries. So
+// in ascending order or while it holds none; beyond that it only tries. So
 // nobody deadlocks, and a run that meets a busy shard simply ends there.
 //
 // Work that cannot name its keys closes the gate, which every run passes at

@@ -11,6 +11,8 @@ import (
 // tries is about 20 microseconds of polling a cached word.
 const tries = 20_000
 
+const longestPause = 500 * time.Microsecond
+
 // Mutex is a sync.Mutex that polls for longer before it sleeps.
 type Mutex struct{ sync.Mutex }
 
@@ -31,9 +33,10 @@ func While(flag *atomic.Bool) {
 	}
 }
 
-// pause comes between a waiter's tries, and sleeps once there have been many.
+// pause comes between a waiter's tries, and sleeps once there have been many:
+// longer each time, lest the waiters keep the holder from a core.
 func pause(tried int) {
 	if tried > tries {
-		time.Sleep(time.Microsecond)
+		time.Sleep(min(time.Duration(tried-tries)*time.Microsecond, longestPause))
 	}
 }
