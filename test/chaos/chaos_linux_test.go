@@ -185,9 +185,11 @@ func (r *run) disturb() {
 func (r *run) moveSlots(ctx context.Context) {
 	for choose := rand.New(rand.NewPCG(*seed, 1)); ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		number := strconv.Itoa(slot.Of([]byte(tags[choose.IntN(len(tags))])))
+		r.operator.Lock()
 		if !r.nodes[choose.IntN(len(r.nodes))].do("CLUSTER", "MIGRATION", "IMPORT", number, number).IsError() {
 			r.moves.Add(1)
 		}
+		r.operator.Unlock()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,6 +26,7 @@ type node struct {
 type fleet struct {
 	*testing.T
 	network
+	operator      sync.Mutex
 	nodes         []*node
 	shards        int
 	port, busPort string // as announced
@@ -151,6 +153,17 @@ func (f *fleet) empty(n *node, oldID string) {
 	}
 	primary := f.primary(slices.DeleteFunc(f.members(n.shard), func(other *node) bool { return other == n }))
 	f.insist(primary, "CLUSTER", "FORGET", oldID)
+	f.operator.Lock() // or it might be given a slot while it is a primary
+	defer f.operator.Unlock()
 	f.insist(n, "CLUSTER", "MEET", primary.host, f.port, f.busPort)
-	f.insist(n, "CLUSTER", "REPLICATE", primary.info("node_id"))
+	f.replicate(n)
+}
+
+// replicate makes a node a replica of whichever of its shard's is the primary.
+func (f *fleet) replicate(n *node) {
+	program.Await(f.T, n.host+" to become a replica", func() bool {
+		return slices.ContainsFunc(f.members(n.shard), func(other *node) bool {
+			return other != n && !n.do("CLUSTER", "REPLICATE", other.info("node_id")).IsError()
+		})
+	})
 }
