@@ -21,6 +21,7 @@ func unswept(name string) string {
 		"it is not for data":        {"FUNCTION DELETE", "FUNCTION FLUSH", "FUNCTION LOAD", "FUNCTION RESTORE", "LOLWUT", "PFDEBUG"},
 		"it would empty the server": {"FLUSHALL"},
 		"it needs an LFU policy":    {"OBJECT FREQ"},
+		"it needs a second server":  {"MIGRATE"},
 		"it is RESTORE":             {"RESTORE-ASKING"},
 	} {
 		if slices.Contains(names, name) {

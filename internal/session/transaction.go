@@ -13,6 +13,9 @@ import (
 // keptQueue is the largest transaction buffer that a session keeps.
 const keptQueue = 4 << 10
 
+// warmKeys is the most keys of a transaction that are not prefetched again at EXEC.
+const warmKeys = 8
+
 // transaction is what a client has sent since MULTI.
 type transaction struct {
 	queue   []byte // in RESP
@@ -138,6 +141,8 @@ func exec(c *command.Call) error {
 	if _, err := b.parse(w, &resp.Parser{MaxBulk: math.MaxInt64}, t.queue, math.MaxInt); err != nil {
 		return err
 	}
+	// Where no locks are needed, the keys were prefetched as they were queued.
+	warm := w.keys.Exclusive() && len(b.keys) <= warmKeys
 	if !w.keys.Exclusive() {
 		if s.lockTransaction(b, t.flags); w.keys.Paused() {
 			s.unwatch()
@@ -167,7 +172,7 @@ func exec(c *command.Call) error {
 		return nil
 	}
 	c.Out.Array(len(b.requests))
-	if len(b.requests) > 0 {
+	if len(b.requests) > 0 && !warm {
 		b.prefetch(w, b.requests)
 	}
 	nested := &w.nested

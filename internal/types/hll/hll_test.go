@@ -193,3 +193,15 @@ func BenchmarkAddSparse(b *testing.B) {
 		})
 	}
 }
+
+func TestPackAgreesWithItsPortableTwin(t *testing.T) {
+	var r Registers
+	for i := range r {
+		r[i] = uint8(hash([]byte{byte(i), byte(i >> 8)})) & registerMask
+	}
+	var got, want [denseSize]byte
+	r.pack(got[:])
+	if packPortable(r[:], want[:]); got != want {
+		t.Error("the dense encodings differ")
+	}
+}
