@@ -11,9 +11,10 @@ import (
 
 // A Redis or Valkey replica goes on past a command that it cannot apply, and tells its primary
 // nothing. So one that might meet such a command must not start. Valkey is known by giving its
-// version. Any other is vetted by its snapshot, whose header asks for the format of the Redis
-// that Sorrel follows, and which selects the last database: a server that has too old a version
-// or too few databases refuses to load it, and says why. Only a vetted one may resume.
+// version, and Redis before 8 by its capabilities. Any other is vetted by its snapshot, whose
+// header asks for the format of the Redis that Sorrel follows, and which selects the last database:
+// a server that has too old a version or too few databases refuses to load it, and says why. That
+// is the last resort, since it has erased its own data by then. Only a vetted one may resume.
 
 // keptVetted bounds the addresses remembered. Forgetting one costs it a full sync.
 const keptVetted = 1024
@@ -27,12 +28,20 @@ func (r *replica) address() string { return net.JoinHostPort(r.ip, strconv.Itoa(
 
 // refuseByName needs n.mu.
 func (n *Node) refuseByName(r *replica) error {
-	if !r.needsVetting() || r.version == "" {
+	var name, remedy string
+	switch {
+	case !r.needsVetting():
+		return nil
+	case r.version != "":
+		name = fmt.Sprintf("Valkey %.32q", r.version)
+	case r.psync2 && !r.rdbChannel:
+		name, remedy = "Redis before 8.8", "; Redis 8.8 is taken for that while its repl-rdb-channel is no"
+	default:
 		return nil
 	}
 	// This code makes a replica try PSYNC again later, where any other brings on SYNC.
-	err := command.Error(fmt.Sprintf("NOMASTERLINK Valkey %.32q would skip the commands of Redis that it lacks, "+
-		"so it is refused as a replica unless repl-check-replicas is no", r.version))
+	err := command.Error("NOMASTERLINK " + name + " would skip the commands that it lacks, " +
+		"so it is refused as a replica unless repl-check-replicas is no" + remedy)
 	if n.lastRefused != r.address() {
 		n.lastRefused = r.address()
 		n.log.Warn("refusing a replica", "addr", r.address(), "reason", err)

@@ -282,6 +282,9 @@ func (l *link) connect() error {
 	case len(words) > 0 && words[0] == "+CONTINUE" && request[1] != "?":
 		l.completeFailover()
 		err = l.exclusively(func(*keyspace.Worker) error {
+			if from.origin != "" {
+				n.keeper.SetOrigin(from.origin) // it may have had the same history by way of another
+			}
 			n.locked(func() {
 				if len(words) > 1 && words[1] != n.id {
 					n.rename(words[1])

@@ -84,6 +84,7 @@ type Node struct {
 	awaited map[string]int64 // the offset that each needs to be safe
 	quorum  *session.Quorum  // while a supervised node leads
 
+	resumed     bool            // from a bookmark
 	beganEmpty  bool            // and has had no full sync
 	vetted      map[string]bool // addresses of foreign replicas
 	lastRefused string
@@ -128,17 +129,18 @@ func (n *Node) Prepare(engine *session.Engine, port int) {
 		})
 		return nil
 	})
-	resumed, primary := n.resume(), n.settings.Primary
+	n.resumed = n.resume()
+	primary := n.settings.Primary
 	if n.supervisor != nil {
 		primary = config.Address{}
 	}
 	follows := primary.Host != "" || n.supervisor != nil
-	n.keeper.KeepExpired = resumed || follows // their removal belongs in the history
+	n.keeper.KeepExpired = n.resumed || follows // their removal belongs in the history
 	engine.Exclusively(func(keys *keyspace.Worker) {
 		if follows {
 			n.link = n.newLink(primary)
 			engine.Follow(keys, true)
-		} else if resumed {
+		} else if n.resumed {
 			n.lead(keys)
 		}
 	})

@@ -27,9 +27,10 @@ type provenance struct {
 	beganEmpty bool
 }
 
-// noteOrigin follows the load. The gate must be closed.
+// noteOrigin follows the load. A server that goes on with its history has lost nothing, and
+// its replicas resume without learning of another origin. The gate must be closed.
 func (n *Node) noteOrigin(keys *keyspace.Worker) {
-	if !holdsKeys(keys) {
+	if !n.resumed && !holdsKeys(keys) {
 		n.keeper.SetOrigin(admin.RandomID())
 		n.locked(func() { n.beganEmpty = true })
 	}

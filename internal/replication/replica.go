@@ -33,6 +33,8 @@ type introduction struct {
 	ip           string
 	port         int
 	sorrel       bool
+	psync2       bool // as Redis and Valkey offer
+	rdbChannel   bool // as only Redis 8 offers
 	snapshotOnly bool
 	version      string // which only Valkey and Sorrel give
 	name, term   string // of a follower

@@ -19,6 +19,7 @@ type bookmark struct {
 	ID     string
 	Offset int64
 	DB     int
+	Vetted map[string]bool
 	// Files describes the data that the offset belongs to. Any other may have been put
 	// there meanwhile, such as a backup.
 	Files string
@@ -55,7 +56,7 @@ func (n *Node) resume() bool {
 		return false
 	}
 	n.restart(b.ID, b.Offset)
-	n.db, n.source = b.DB, primaryStream
+	n.db, n.source, n.vetted = b.DB, primaryStream, b.Vetted
 	return true
 }
 
@@ -65,7 +66,7 @@ func (n *Node) Close(closed error) error {
 		return closed
 	}
 	_ = n.engine.Commit() // there is no log left to fail
-	text, err := json.Marshal(bookmark{n.id, n.backlog.end, n.db, n.describeFiles()})
+	text, err := json.Marshal(bookmark{n.id, n.backlog.end, n.db, n.vetted, n.describeFiles()})
 	if err == nil {
 		err = maybe.WriteFile(n.bookmarkPath(), text, 0o600)
 	}

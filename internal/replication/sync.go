@@ -96,11 +96,13 @@ func (in *introduction) learn(option string, value []byte) error {
 		in.ip = string(value)
 	case "capa":
 		in.sorrel = in.sorrel || command.Is(value, "sorrel")
+		in.psync2 = in.psync2 || command.Is(value, "psync2")
+		in.rdbChannel = in.rdbChannel || command.Is(value, "rdb-channel-repl")
 	case "rdb-only":
 		in.snapshotOnly = number == 1
 	case "version":
 		in.version = string(value)
-	case "rdb-no-compress": // it can read compressed strings all the same
+	case "rdb-no-compress", "rdb-no-checksum": // it can read a snapshot with both all the same
 	default:
 		return command.Errorf("Unrecognized REPLCONF option: %s", command.Quote([]byte(option), 128))
 	}
@@ -148,6 +150,11 @@ func (n *Node) sync(c *command.Call) error {
 		}
 		id, offset = string(c.Args[1]), next-1
 	}
+	// A primary whose FAILOVER is refused goes on as one, so this server must not have taken over.
+	var unfit error
+	if n.locked(func() { unfit = n.refuseByName(r) }); unfit != nil {
+		return unfit
+	}
 	if len(c.Args) > 3 && command.Is(c.Args[3], "failover") {
 		if err := n.takeOver(c.Keys, id); err != nil {
 			return err
@@ -158,7 +165,7 @@ func (n *Node) sync(c *command.Call) error {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if err := cmp.Or(n.admit(r), n.refuseByName(r)); err != nil {
+	if err := n.admit(r); err != nil {
 		return err
 	}
 	switch {
@@ -232,11 +239,16 @@ func (n *Node) exportOnce() error {
 		n.locked(func() {
 			notes.Aux(streamDBNote, strconv.Itoa(n.db))
 			announcement = fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.backlog.end)
-			for _, r := range n.inStage(waiting) {
-				r.stage, r.cursor, r.snapshot, checked = saving, n.backlog.end, s, checked || r.needsRedisTypes()
-				if s.users++; r.needsVetting() {
-					r.onTrial = true
-					n.vet(notes)
+			// An older Redis could not load a backup that vets, so the other kind waits for the next.
+			all := n.inStage(waiting)
+			vets := len(all) > 0 && all[0].needsVetting()
+			if vets {
+				n.vet(notes)
+			}
+			for _, r := range all {
+				if r.needsVetting() == vets {
+					r.stage, r.cursor, r.snapshot, r.onTrial = saving, n.backlog.end, s, vets
+					s.users, checked = s.users+1, checked || r.needsRedisTypes()
 				}
 			}
 		})

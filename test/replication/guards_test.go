@@ -42,50 +42,94 @@ func testPrimaryStartsEmpty(t *testing.T, primaryBinary, sorrel, logged string) 
 	replica.expectDataOf(primary.node)
 }
 
-func TestValkeyIsRefusedByName(t *testing.T) {
-	t.Parallel()
-	primary := start(t)
+func testEmptyRestartKeepsTheOrigin(t *testing.T, sorrel string) {
+	primary := launch(t, sorrel)
+	replica := launch(t, sorrel, following(primary.Addr)...)
+	primary.awaitInfo("slave0", "online")
+	primary.shutDown()
+	primary.restart()
 	primary.Expect(ok, "SET", "a", "1")
-	valkey := launch(t, binaryOf(t, "valkey", ""), following(primary.addr)...)
-	valkey.awaitOutput("would skip the commands")
+	replica.expectDataOf(primary.node)
 	primary.expectInfo("sync_full", "0")
-	primary.Expect(ok, "CONFIG", "SET", "repl-check-replicas", "no")
-	valkey.catchUp(primary)
-	valkey.Expect("$1\r\n1\r\n", "GET", "a")
+	replica.Kill()
+	replica.restart()
+	replica.expectDataOf(primary.node)
 }
 
-func TestUnfitRedisRejectsItsSnapshot(t *testing.T) {
-	for kind, test := range map[string]struct{ databases, complaint string }{
-		"redis":  {"4", "configured to handle more than 4 databases"},
-		"redis7": {"16", "Can't handle RDB format version"},
-	} {
+func TestOlderPeersAreRefusedWithTheirDataIntact(t *testing.T) {
+	for kind, flags := range map[string][]string{"valkey": nil, "redis7": nil, "redis": {"--repl-rdb-channel", "no"}} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			unfit, primary := launch(t, binaryOf(t, kind, ""), "--databases", test.databases), start(t)
-			// As a former primary it could resume, were it trusted.
-			primary.follow(unfit.Addr)
-			primary.Expect(ok, "REPLICAOF", "NO", "ONE")
-			unfit.replicaOf(primary.addr)
-			unfit.awaitOutput(test.complaint)
-			primary.expectInfo("sync_partial_ok", "0")
+			peer, sorrel := launch(t, binaryOf(t, kind, ""), flags...), start(t)
+			peer.Expect(ok, "SET", "a", "1")
+			sorrel.follow(peer.Addr)
+			peer.awaitInfo("slave0", "online")
+			peer.Expect(ok, "FAILOVER")
+			peer.awaitOutput("would skip the commands")
+			peer.awaitInfo("master_failover_state", "no-failover")
+			peer.expectInfo("role", "master")
+			sorrel.expectInfo("role", "slave")
+
+			sorrel.Expect(ok, "REPLICAOF", "NO", "ONE")
+			sorrel.Expect(ok, "SET", "a", "2")
+			sorrel.Expect(ok, "CONFIG", "RESETSTAT")
+			peer.replicaOf(sorrel.addr)
+			sorrel.awaitInfo("errorstat_NOMASTERLINK", "count=")
+			sorrel.expectInfo("sync_full", "0")
+			peer.Expect("$1\r\n1\r\n", "GET", "a")
+			sorrel.Expect(ok, "CONFIG", "SET", "repl-check-replicas", "no")
+			peer.catchUp(sorrel)
+			peer.Expect("$1\r\n2\r\n", "GET", "a")
 		})
 	}
 }
 
-func TestSnapshotForAForeignReplicaNamesTheNewestFormat(t *testing.T) {
+func TestRedisWithFewerDatabasesRejectsItsSnapshot(t *testing.T) {
 	t.Parallel()
-	replica := start(t)
+	unfit, primary := launch(t, binaryOf(t, "redis", ""), "--databases", "4"), start(t)
+	// As a former primary it could resume, were it trusted.
+	primary.follow(unfit.Addr)
+	primary.Expect(ok, "REPLICAOF", "NO", "ONE")
+	unfit.replicaOf(primary.addr)
+	unfit.awaitOutput("configured to handle more than 4 databases")
+	primary.expectInfo("sync_partial_ok", "0")
+}
+
+func testRedisResumesAfterACleanRestart(t *testing.T, sorrel string) {
+	primary := launch(t, sorrel)
+	redis := launch(t, binaryOf(t, "redis", ""), following(primary.Addr)...)
+	primary.awaitInfo("slave0", "online")
+	primary.Expect(ok, "SET", "a", "1")
+	primary.shutDown()
+	primary.restart()
+	primary.Expect(ok, "SET", "b", "1")
+	redis.expectDataOf(primary.node)
+	primary.expectInfo("sync_full", "0")
+}
+
+func TestOnlyAForeignReplicasSnapshotNamesTheNewestFormat(t *testing.T) {
+	t.Parallel()
+	primary := start(t, "--rdb-key-save-delay", "100000000")
+	primary.Expect(ok, "SET", "a", "1")
+	primary.Do("BGSAVE") // so that both wait for the same snapshot
+	primary.awaitInfo("rdb_bgsave_in_progress", "1")
+	replica, backup := at(t, primary.addr), at(t, primary.addr)
 	replica.Expect(ok, "REPLCONF", "listening-port", "6379")
 	replica.Send("SYNC")
-	var got []byte
-	for piece := make([]byte, 4096); !bytes.Contains(got, []byte("ctime")); {
-		size, err := replica.Client.NetConn().Read(piece)
-		if got = append(got, piece[:size]...); err != nil {
-			t.Fatalf("%v after %q", err, got)
+	backup.Send("SYNC")
+	primary.awaitInfo("connected_slaves", "2")
+	primary.Expect(ok, "CONFIG", "SET", "rdb-key-save-delay", "0")
+	for _, n := range []*node{replica, backup} {
+		var got []byte
+		for piece := make([]byte, 4096); !bytes.Contains(got, []byte("ctime")); {
+			size, err := n.Client.NetConn().Read(piece)
+			if got = append(got, piece[:size]...); err != nil {
+				t.Fatalf("%v after %q", err, got)
+			}
 		}
-	}
-	if !bytes.Contains(got, []byte("\r\nREDIS0014")) {
-		t.Fatalf("SYNC sent %q", got)
+		if bytes.Contains(got, []byte("\r\nREDIS0014")) != (n == replica) {
+			t.Fatalf("SYNC sent %q", got)
+		}
 	}
 }
 

@@ -147,6 +147,7 @@ func TestProcesses(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string){
 		"clean restarts": testCleanRestarts, "empty primary": testEmptyPrimary, "sentinel": testSentinel,
 		"kill while replacing data": testKillWhileReplacingData, "shutdown waits": testShutdownWaits,
+		"clean restart while empty": testEmptyRestartKeepsTheOrigin, "Redis resumes": testRedisResumesAfterACleanRestart,
 		"Sorrel starts empty":  func(t *testing.T, sorrel string) { testPrimaryStartsEmpty(t, sorrel, sorrel, "no") },
 		"Redis starts empty":   func(t *testing.T, sorrel string) { testPrimaryStartsEmpty(t, binaryOf(t, "redis", ""), sorrel, "no") },
 		"Valkey loses its log": func(t *testing.T, sorrel string) { testPrimaryStartsEmpty(t, binaryOf(t, "valkey", ""), sorrel, "yes") },
@@ -385,6 +386,19 @@ func TestValkeysFarDeadlineErasesNothing(t *testing.T) {
 	replica.replicaOf(valkey.addr)
 	replica.awaitInfo("master_link_error", `key "far"`)
 	replica.Expect(":1\r\n", "EXISTS", "old")
+}
+
+func TestSortTakesTheNumbersThatItsPrimaryTook(t *testing.T) {
+	for kind, numbers := range map[string][]string{"redis7": {" 2", "", "1\x00x"}, "valkey": {"2", "0", "1\x00x"}} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			primary, replica := launch(t, binaryOf(t, kind, "")), start(t)
+			replica.follow(primary.Addr)
+			primary.Expect(":3\r\n", append([]string{"RPUSH", "numbers"}, numbers...)...)
+			primary.Expect(":3\r\n", "SORT", "numbers", "STORE", "sorted")
+			replica.expectDataOf(primary.node)
+		})
+	}
 }
 
 func TestRedisFollowsSorrelsOwnCommands(t *testing.T) {

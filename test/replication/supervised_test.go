@@ -292,3 +292,17 @@ func TestBindSourceAddr(t *testing.T) {
 	replica.Expect(ok, "CONFIG", "SET", "bind-source-addr", source)
 	primary.awaitInfo("slave0", "ip="+source)
 }
+
+func TestFollowerResyncsAfterACommandFails(t *testing.T) {
+	primary, follower, _ := shard(t, "--appendonly", "yes", "--enable-debug-command", "yes")
+	follower.Expect(ok, "DEBUG", "POPULATE", "1", "stray") // a string that the primary lacks
+	primary.Pipeline([]string{"MULTI"}, []string{"INCR", "n"}, []string{"RPUSH", "stray:0", "x"})
+	primary.Expect("*2\r\n:1\r\n:1\r\n", "EXEC")
+	for _, m := range []*member{follower, follower.afterCrash("--appendonly", "yes")} {
+		m.Expect("$1\r\n1\r\n", "GET", "n")
+		m.Expect("+list\r\n", "TYPE", "stray:0")
+	}
+	if primary.expectInfo("sync_full", "2"); primary.Progress() != follower.Progress() {
+		t.Fatalf("the progress is %d, and the follower's %d", primary.Progress(), follower.Progress())
+	}
+}

@@ -92,10 +92,14 @@ func sortWindow(entries, spare []entry, from, to int, compare func(a, b entry) i
 
 // weighAsNumbers counts a missing value as zero.
 func (s *sorter) weighAsNumbers(entries []entry, elements [][]byte) error {
+	parse := num.ParseFloat
+	if s.keys.Replaying() {
+		parse = num.ParseFloatLoose // Redis 7.0 and Valkey accept more, and pass SORT on as it came
+	}
 	for i, element := range elements {
 		var number float64
 		if value, ok := s.resolve(&s.by, element); ok {
-			if number, ok = num.ParseFloat(value); !ok {
+			if number, ok = parse(value); !ok {
 				return errNotNumbers
 			}
 		}
