@@ -30,9 +30,7 @@ func Reply(out *resp.Writer, value any) {
 		out.Double(v)
 	case []string:
 		out.Array(len(v))
-		for _, text := range v {
-			out.Text(text)
-		}
+		out.Texts(v...)
 	case flagSet:
 		statusSet(out, "", v)
 	case Map:

@@ -168,10 +168,7 @@ func (c *connection) endWith(ctx context.Context) (stop func() bool) {
 
 // queue adds a command to those that the next receive sends.
 func queue[T string | []byte](c *connection, args ...T) {
-	c.unsent = resp.AppendArrayHeader(c.unsent, len(args))
-	for _, arg := range args {
-		c.unsent = resp.AppendBulk(c.unsent, arg)
-	}
+	c.unsent = resp.AppendWords(c.unsent, args)
 }
 
 func (c *connection) receive() (reply, error) {

@@ -95,7 +95,7 @@ func (t *transfer) send() {
 		_ = t.out.flush() // the error stays, for Run to find
 	})
 	// The line end finishes an inline command that has none.
-	echo := resp.AppendBulk(resp.AppendBulk(resp.AppendArrayHeader([]byte("\r\n"), 2), "ECHO"), t.mark)
+	echo := resp.AppendCommand([]byte("\r\n"), "ECHO", []byte(t.mark))
 	if _, err := t.conn.Write(echo); err == nil {
 		t.sent.Store(true)
 		t.renewDeadline()

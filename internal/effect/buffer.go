@@ -64,8 +64,7 @@ func (b *Buffer) Encoded(db int, command []byte) {
 // Command adds a command from its words.
 func (b *Buffer) Command(db int, words [][]byte) {
 	b.start(db)
-	b.bytes = resp.AppendArrayHeader(b.bytes, len(words))
-	b.Args(words)
+	b.bytes = resp.AppendWords(b.bytes, words)
 }
 
 // Begin starts a command, to be followed by exactly argCount arguments.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/rdb"
+	"github.com/sorreldb/sorrel/internal/resp"
 )
 
 // Finding is the state of one data set in a folder.
@@ -149,7 +150,7 @@ func (f *Folder) copyIntact(s *survey, source Source, to *Folder) (Finding, erro
 		Snapshot: func(*rdb.Reader, bool) error { return nil },
 		Command: func(args [][]byte) (err error) {
 			found.Commands++
-			if run = appendCommand(run, args); len(run) >= readAhead {
+			if run = resp.AppendWords(run, args); len(run) >= readAhead {
 				run, err = run[:0], log.Write(run)
 			}
 			return err

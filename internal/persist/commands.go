@@ -3,7 +3,6 @@ package persist
 import (
 	"bytes"
 	"errors"
-	"strconv"
 )
 
 var (
@@ -123,13 +122,4 @@ func expectCRLF(p []byte, at int) error {
 		return errUnfinished
 	}
 	return errNotCommand
-}
-
-func appendCommand(dst []byte, args [][]byte) []byte {
-	dst = append(strconv.AppendInt(append(dst, '*'), int64(len(args)), 10), "\r\n"...)
-	for _, arg := range args {
-		dst = append(strconv.AppendInt(append(dst, '$'), int64(len(arg)), 10), "\r\n"...)
-		dst = append(append(dst, arg...), "\r\n"...)
-	}
-	return dst
 }

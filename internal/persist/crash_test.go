@@ -91,7 +91,7 @@ func startingFolders(t *testing.T) map[string]func() *life {
 		"empty": func() *life { return &life{fs: vfs.NewMem()} },
 		"Redis's log": func() *life {
 			disk := vfs.NewMem()
-			writeFile(t, disk, dir+"/appendonly.aof", resp("INCR a", "INCR b"))
+			writeFile(t, disk, dir+"/appendonly.aof", encode("INCR a", "INCR b"))
 			return &life{fs: disk, floor: 1}
 		},
 	}

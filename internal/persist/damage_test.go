@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/vfs"
 )
 
@@ -166,12 +167,12 @@ func FuzzLog(f *testing.F) {
 
 // FuzzCommands requires the same commands however the text is split.
 func FuzzCommands(f *testing.F) {
-	f.Add(append([]byte("#TS:1\r\n"), resp("SET a b", "MULTI", "INCR a", "EXEC", "MULTI", "INCR a")...), uint8(40))
+	f.Add(append([]byte("#TS:1\r\n"), encode("SET a b", "MULTI", "INCR a", "EXEC", "MULTI", "INCR a")...), uint8(40))
 	f.Fuzz(func(t *testing.T, text []byte, split uint8) {
 		var parser commandParser
 		var whole, parts []byte
 		into := func(dst *[]byte) func([][]byte) error {
-			return func(args [][]byte) error { *dst = appendCommand(*dst, args); return nil }
+			return func(args [][]byte) error { *dst = resp.AppendWords(*dst, args); return nil }
 		}
 		_, _ = parser.feed(text, into(&whole))
 		if n, err := parser.feed(text[:min(len(text), int(split))], into(&parts)); err == nil || errors.Is(err, errUnfinished) {

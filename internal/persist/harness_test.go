@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/rdb"
+	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/vfs"
 )
 
@@ -60,13 +61,13 @@ func (d data) number(key string) int {
 	return n
 }
 
-func resp(commands ...string) (run []byte) {
+func encode(commands ...string) (run []byte) {
 	for _, command := range commands {
 		var args [][]byte
 		for word := range strings.FieldsSeq(command) {
 			args = append(args, []byte(word))
 		}
-		run = appendCommand(run, args)
+		run = resp.AppendWords(run, args)
 	}
 	return run
 }
@@ -125,7 +126,7 @@ func start(t testing.TB, o Options) *server {
 // execute does a write without offering it to the log.
 func (s *server) execute() {
 	padding := strings.Repeat("p", 1+s.data.number("a")*337%1500)
-	run := resp("SELECT 0", "MULTI", "INCR a", "SET pad "+padding, "INCR b", "EXEC")
+	run := encode("SELECT 0", "MULTI", "INCR a", "SET pad "+padding, "INCR b", "EXEC")
 	_, _ = (&commandParser{}).feed(run, s.data.loader().Command)
 	s.pending = append(s.pending, run...)
 	s.position += int64(len(run))

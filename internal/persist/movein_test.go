@@ -78,7 +78,7 @@ func TestMovingInFromRealServers(t *testing.T) {
 
 func TestSingleAOFCutAnywhere(t *testing.T) {
 	const preamble = "REDIS0009\x00\x01a\x011\x00\x01b\x011\xff\x00\x00\x00\x00\x00\x00\x00\x00"
-	block := append([]byte("#TS:1\r\n"), resp("multi", "INCR a", "INCR b", "exec")...)
+	block := append([]byte("#TS:1\r\n"), encode("multi", "INCR a", "INCR b", "exec")...)
 	for before, start := range []string{"", preamble} {
 		whole := slices.Concat([]byte(start), block, block)
 		for size := len(start); size <= len(whole); size++ {
@@ -94,15 +94,15 @@ func TestSingleAOFCutAnywhere(t *testing.T) {
 
 func TestAOFLargerThanTheBuffer(t *testing.T) {
 	disk := vfs.NewMem()
-	small, large := resp("INCR a", "INCR b"), resp("MULTI", "SET pad "+strings.Repeat("x", 3*readAhead), "EXEC")
+	small, large := encode("INCR a", "INCR b"), encode("MULTI", "SET pad "+strings.Repeat("x", 3*readAhead), "EXEC")
 	writeFile(t, disk, dir+"/appendonly.aof", slices.Concat(bytes.Repeat(small, 9000), large, small))
 	expectWrites(t, Options{FS: disk}, 9001, 9001)
 }
 
 func TestDamagedAOFIsRefused(t *testing.T) {
 	const aofDir = dir + "/appendonlydir/"
-	good := resp("INCR a")
-	for _, first := range [][]byte{good[:9], []byte("junk\r\n"), resp("EXEC"), resp("MULTI", "INCR a"), []byte("*1\r\n$-1\r\n")} {
+	good := encode("INCR a")
+	for _, first := range [][]byte{good[:9], []byte("junk\r\n"), encode("EXEC"), encode("MULTI", "INCR a"), []byte("*1\r\n$-1\r\n")} {
 		disk := vfs.NewMem()
 		writeFile(t, disk, aofDir+"appendonly.aof.manifest", []byte("file \"one 1\" seq 1 type i\nfile gone seq 1 type h\nfile two seq 2 type i\n"))
 		writeFile(t, disk, aofDir+"one 1", slices.Concat(good, first))
@@ -115,7 +115,7 @@ func TestDamagedAOFIsRefused(t *testing.T) {
 
 func TestLoaderErrorNamesThePlace(t *testing.T) {
 	disk := vfs.NewMem()
-	writeFile(t, disk, dir+"/appendonly.aof", resp("INCR a", "JSON.SET k"))
+	writeFile(t, disk, dir+"/appendonly.aof", encode("INCR a", "JSON.SET k"))
 	if _, err := open(Options{FS: disk}); !strings.Contains(fmt.Sprint(err), "appendonly.aof up to offset 21: unknown command") {
 		t.Errorf("got %v", err)
 	}
@@ -150,7 +150,7 @@ func TestRestoredBackupIsNotIgnored(t *testing.T) {
 func TestRedisRanInTheFolderLater(t *testing.T) {
 	o := Options{FS: vfs.NewMem()}
 	must(t, start(t, o).Close())
-	writeFile(t, o.FS, dir+"/appendonly.aof", resp("INCR a", "INCR b"))
+	writeFile(t, o.FS, dir+"/appendonly.aof", encode("INCR a", "INCR b"))
 	expectUncertain(t, o, "log", "aof-file")
 	expectWrites(t, Options{FS: o.FS, LoadFrom: FromAOF}, 1, 1)
 	expectWrites(t, o, 1, 1)
@@ -171,7 +171,7 @@ func TestCopiedFolderOpens(t *testing.T) {
 
 func TestWithTheLogOff(t *testing.T) {
 	o := Options{FS: vfs.NewMem()}
-	writeFile(t, o.FS, dir+"/appendonly.aof", resp("INCR a", "INCR b"))
+	writeFile(t, o.FS, dir+"/appendonly.aof", encode("INCR a", "INCR b"))
 	for round, from := range []Source{FromFile, FromLog} {
 		s, err := open(o)
 		must(t, err)

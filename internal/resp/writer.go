@@ -40,6 +40,23 @@ func AppendBulk[T string | []byte](dst []byte, s T) []byte {
 	return append(append(appendHeader(dst, '$', int64(len(s))), s...), '\r', '\n')
 }
 
+// AppendWords appends the command that consists of words.
+func AppendWords[T string | []byte](dst []byte, words []T) []byte {
+	return appendBulks(AppendArrayHeader(dst, len(words)), words)
+}
+
+// AppendCommand is AppendWords with the command's name apart.
+func AppendCommand(dst []byte, name string, args ...[]byte) []byte {
+	return appendBulks(AppendBulk(AppendArrayHeader(dst, 1+len(args)), name), args)
+}
+
+func appendBulks[T string | []byte](dst []byte, words []T) []byte {
+	for _, word := range words {
+		dst = AppendBulk(dst, word)
+	}
+	return dst
+}
+
 func (w *Writer) header(kind byte, n int) {
 	if w.tape != nil {
 		w.record(kind, int64(n))
@@ -153,6 +170,13 @@ func (w *Writer) Bulk(s []byte) {
 
 // Text writes a string.
 func (w *Writer) Text(s string) { w.Bulk([]byte(s)) }
+
+// Texts is Text for each of texts, with no header before them.
+func (w *Writer) Texts(texts ...string) {
+	for _, text := range texts {
+		w.Text(text)
+	}
+}
 
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {

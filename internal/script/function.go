@@ -110,23 +110,17 @@ func (e *Engine) functionList(c *command.Call) error {
 	return nil
 }
 
-func writeTexts(out *resp.Writer, texts ...string) {
-	for _, text := range texts {
-		out.Text(text)
-	}
-}
-
 func (lib *library) describe(out *resp.Writer, withCode bool) {
 	if withCode {
 		out.Map(4)
 	} else {
 		out.Map(3)
 	}
-	writeTexts(out, "library_name", lib.name, "engine", "LUA", "functions")
+	out.Texts("library_name", lib.name, "engine", "LUA", "functions")
 	out.Array(len(lib.functions))
 	for _, f := range sortedValues(lib.functions) {
 		out.Map(3)
-		writeTexts(out, "name", f.name, "description")
+		out.Texts("name", f.name, "description")
 		if f.description.IsNil() {
 			out.Null()
 		} else {
@@ -140,7 +134,7 @@ func (lib *library) describe(out *resp.Writer, withCode bool) {
 		}
 	}
 	if withCode {
-		writeTexts(out, "library_code", lib.source)
+		out.Texts("library_code", lib.source)
 	}
 }
 
@@ -155,7 +149,7 @@ func (e *Engine) functionStats(c *command.Call) error {
 		out.Null()
 	} else {
 		out.Map(3)
-		writeTexts(out, "name", r.name, "command")
+		out.Texts("name", r.name, "command")
 		out.Array(len(r.args))
 		for _, arg := range r.args {
 			out.Bulk(arg)

@@ -70,7 +70,6 @@ type Run struct {
 	isFunction bool
 	killed     bool
 	args       [][]byte // of Call, which others use while the run is paused
-
 }
 
 // Name returns the script's SHA-1, or the function's name.

@@ -140,11 +140,7 @@ func (t *Targets) connect(to destination, timeout time.Duration) (*link, error) 
 }
 
 func encode(name string, args ...[]byte) string {
-	text := resp.AppendBulk(resp.AppendArrayHeader(nil, 1+len(args)), []byte(name))
-	for _, arg := range args {
-		text = resp.AppendBulk(text, arg)
-	}
-	return string(text)
+	return string(resp.AppendCommand(nil, name, args...))
 }
 
 // link is a connection to a target, logged in and in its database.

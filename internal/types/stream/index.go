@@ -16,7 +16,9 @@ const (
 
 // index is a copy-on-write B+tree of fixed-width records that start with an ID.
 // A copy of it is a view. It is built for a queue's traffic: the two ends of a
-// page are tried first, and appending leaves pages full.
+// page are tried first, and appending leaves pages full. Package btree would not
+// do: its separators have 64 bits where an ID has 128, it keeps counts that
+// nothing here needs, and it leaves the records in a leaf to its user anyway.
 //
 // An inner page holds links: a lower bound on a child's IDs, then the child.
 // The bound of a page's first link is never read. No page is empty.
