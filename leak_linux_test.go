@@ -86,7 +86,7 @@ func TestCloseLeavesNothingBehind(t *testing.T) {
 	files := openFiles(t)
 	// The runtime maps threads and shadow memory as it likes, but not in every
 	// round, as a leak would. The smallest mapping of a server is megabytes.
-	eventually(t, "a round that maps nothing", func() bool {
+	resptest.Await(t, "a round that maps nothing", func() bool {
 		before := mappedOutsideGo(t)
 		round()
 		return mappedOutsideGo(t)-before < 1<<20
@@ -94,8 +94,9 @@ func TestCloseLeavesNothingBehind(t *testing.T) {
 	if now := openFiles(t); now > files {
 		t.Errorf("%d files were open, and now %d", files, now)
 	}
-	eventually(t, "the goroutines to end", func() bool {
+	resptest.Await(t, "the goroutines to end", func() bool {
 		stacks := make([]byte, 1<<20)
-		return !strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "sorrel/internal/")
+		_, others, _ := strings.Cut(string(stacks[:runtime.Stack(stacks, true)]), "\n\n")
+		return !strings.Contains(others, "sorrel/internal/")
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/sorreldb/sorrel"
+	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/sorreltest"
 )
 
@@ -25,18 +26,9 @@ func connect(t *testing.T, s *sorrel.Server) *redis.Client {
 	return client
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for", what)
-		}
-	}
-}
-
 func awaitBlocked(t *testing.T, client *redis.Client) {
 	t.Helper()
-	eventually(t, "a blocked client", func() bool {
+	resptest.Await(t, "a blocked client", func() bool {
 		return strings.Contains(client.Info(t.Context(), "clients").Val(), "blocked_clients:1")
 	})
 }
@@ -217,7 +209,7 @@ func TestOnlyAFolderKeepsData(t *testing.T) {
 func TestShutdownClosesOnlyItsServer(t *testing.T) {
 	s, other := sorreltest.Start(t), sorreltest.Start(t)
 	connect(t, s).Shutdown(t.Context())
-	eventually(t, "the server to close", func() bool {
+	resptest.Await(t, "the server to close", func() bool {
 		_, err := s.Dial(t.Context(), "", "")
 		return err != nil
 	})

@@ -40,9 +40,7 @@ func (c client) run(lines ...string) (last resptest.Reply) {
 }
 
 func (c client) info(name string) string {
-	_, rest, _ := strings.Cut(c.run("INFO all").Text, "\n"+name+":")
-	value, _, _ := strings.Cut(rest, "\r\n")
-	return value
+	return c.run("INFO all").InfoField(name)
 }
 
 func (c client) expectInfo(patterns map[string]string) {
@@ -52,18 +50,9 @@ func (c client) expectInfo(patterns map[string]string) {
 	}
 }
 
-func (c client) await(what string, done func() bool) {
-	c.t.Helper()
-	for deadline := time.Now().Add(resptest.DefaultTimeout); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.t.Fatal("never saw ", what)
-		}
-	}
-}
-
 func (c client) awaitInfo(name, value string) {
 	c.t.Helper()
-	c.await(name+":"+value, func() bool { return c.info(name) == value })
+	resptest.Await(c.t, name+":"+value, func() bool { return c.info(name) == value })
 }
 
 func expectMatch(t *testing.T, got, pattern string) {
@@ -134,8 +123,8 @@ func TestRateRisesAndFalls(t *testing.T) {
 		n, _ := strconv.Atoi(c.info("instantaneous_ops_per_sec"))
 		return n
 	}
-	c.await("a high rate", func() bool { return rate() > 100 })
-	c.await("a low rate", func() bool { return rate() < 100 })
+	resptest.Await(c.t, "a high rate", func() bool { return rate() > 100 })
+	resptest.Await(c.t, "a low rate", func() bool { return rate() < 100 })
 }
 
 func TestDebugIsGuarded(t *testing.T) {
@@ -198,7 +187,7 @@ func TestLatency(t *testing.T) {
 func TestMemoryPurgeReturnsFreePages(t *testing.T) {
 	c := start(t)
 	c.run("DEBUG POPULATE 2000 k 3000", "FLUSHALL")
-	c.await("free memory returned", func() bool {
+	resptest.Await(c.t, "free memory returned", func() bool {
 		c.Expect(ok, "MEMORY", "PURGE")
 		return c.info("allocator_rss_bytes") == "0" && len(c.info("allocator_resident")) < len("1000000")
 	})
@@ -246,7 +235,7 @@ func TestMetrics(t *testing.T) {
 func TestBusyServerIsHealthyButNotReady(t *testing.T) {
 	c := start(t, "--metrics-addr", "127.0.0.1:0", "--busy-reply-threshold", "1")
 	c.another().Send("EVAL", "while true do end", "0")
-	c.await("BUSY", func() bool { return c.run("PING").IsError() })
+	resptest.Await(c.t, "BUSY", func() bool { return c.run("PING").IsError() })
 	for path, want := range map[string]int{"/healthz": 200, "/readyz": 503} {
 		if got, _ := c.get(path); got != want {
 			t.Errorf("%s: got %d, want %d", path, got, want)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
 func TestClientListAndKill(t *testing.T) {
@@ -25,7 +27,7 @@ func TestClientListShowsAClientThatDoesNotRead(t *testing.T) {
 	c := start(t)
 	c.run("DEBUG POPULATE 1 k 100000")
 	c.another().SendRaw(strings.Repeat("GET k:0\r\n", 400))
-	c.await("unsent replies", func() bool { return len(c.info("client_recent_max_output_buffer")) > 7 })
+	resptest.Await(c.t, "unsent replies", func() bool { return len(c.info("client_recent_max_output_buffer")) > 7 })
 	expectMatch(t, c.run("CLIENT LIST").Text, `omem=\d{8} .*events=rw`)
 }
 
@@ -35,7 +37,7 @@ func TestClientReply(t *testing.T) {
 	c.SendRaw("ECHO a\r\nCLIENT REPLY SKIP\r\nECHO b\r\nECHO c\r\nCLIENT REPLY OFF\r\n" +
 		"INCR n\r\nNOSUCH\r\nKEYS *\r\nMULTI\r\nINCR n\r\nEXEC\r\nBLPOP l 0.001\r\nBLPOP l 0\r\nCLIENT REPLY ON\r\nGET n\r\n")
 	other := c.another()
-	other.await("the second BLPOP", func() bool { return strings.HasPrefix(other.info("cmdstat_blpop"), "calls=2,") })
+	resptest.Await(other.t, "the second BLPOP", func() bool { return strings.HasPrefix(other.info("cmdstat_blpop"), "calls=2,") })
 	other.run("LPUSH l x")
 	c.ExpectNext("$1\r\na\r\n", "$1\r\nc\r\n", ok, "$1\r\n2\r\n")
 	c.SendRaw("CLIENT REPLY OFF\r\nRESET\r\nPING\r\n")
@@ -120,7 +122,7 @@ func TestMonitor(t *testing.T) {
 func TestMonitorThatDoesNotReadIsClosed(t *testing.T) {
 	c := start(t, "--client-output-buffer-limit", "normal 1mb 0 0")
 	c.another().Expect(ok, "MONITOR")
-	c.await("the monitor closed", func() bool {
+	resptest.Await(c.t, "the monitor closed", func() bool {
 		c.Do("SET", "k", strings.Repeat("x", 500_000))
 		return c.info("connected_clients") == "1"
 	})

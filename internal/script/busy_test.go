@@ -38,8 +38,9 @@ func sendAside(c *resptest.Conn, commands ...[]string) {
 	go func() { _, _ = c.Client.Write(request) }() // the replies show a failure
 }
 
-func awaitBusy(c *resptest.Conn) {
-	waitUntil(func() bool { return strings.HasPrefix(c.Do("PING").Text, "BUSY") })
+func awaitBusy(t *testing.T, c *resptest.Conn) {
+	t.Helper()
+	resptest.Await(t, "BUSY", func() bool { return strings.HasPrefix(c.Do("PING").Text, "BUSY") })
 }
 
 func TestBusyScriptsCanBeKilled(t *testing.T) {
@@ -51,16 +52,16 @@ func TestBusyScriptsCanBeKilled(t *testing.T) {
 			"return (('a'):rep(60)):find(('a*'):rep(30) .. 'b')",
 		} {
 			sendAside(runner, []string{"ECHO", "a"}, []string{"EVAL", script, "0"}, []string{"ECHO", "b"})
-			awaitBusy(other)
+			awaitBusy(t, other)
 			for range 3 { // one on each worker
-				expectError(t, dial().Do("GET", "a"), "BUSY")
+				resptest.ExpectError(t, dial().Do("GET", "a"), "BUSY")
 			}
-			expectError(t, other.Do("FUNCTION", "KILL"), "only call SCRIPT KILL")
+			resptest.ExpectError(t, other.Do("FUNCTION", "KILL"), "only call SCRIPT KILL")
 			other.Expect(ok, "SCRIPT", "KILL")
 			runner.ExpectNext("$1\r\na\r\n")
-			expectError(t, runner.Receive(), "Script killed by user")
+			resptest.ExpectError(t, runner.Receive(), "Script killed by user")
 			runner.ExpectNext("$1\r\nb\r\n")
-			expectError(t, other.Do("SCRIPT", "KILL"), "NOTBUSY")
+			resptest.ExpectError(t, other.Do("SCRIPT", "KILL"), "NOTBUSY")
 		}
 	})
 }
@@ -70,16 +71,16 @@ func TestBusyFunctionInATransaction(t *testing.T) {
 		runner, other := dial(), dial()
 		runner.Do("FUNCTION", "LOAD", "#!lua name=a\nredis.register_function('spin', function() while true do end end)")
 		sendAside(runner, []string{"MULTI"}, []string{"FCALL", "spin", "0", "why"}, []string{"ECHO", "a"}, []string{"EXEC"})
-		awaitBusy(other)
+		awaitBusy(t, other)
 		if stats := other.Do("FUNCTION", "STATS"); !strings.Contains(stats.Raw, "spin\r\n$1\r\n0\r\n$3\r\nwhy") {
 			t.Error(stats)
 		}
 		other.Expect(ok, "MULTI")
-		expectError(t, other.Do("EXEC"), "EXECABORT Transaction discarded because of: BUSY")
+		resptest.ExpectError(t, other.Do("EXEC"), "EXECABORT Transaction discarded because of: BUSY")
 		other.Expect(ok, "FUNCTION", "KILL")
 		runner.ExpectNext(ok, "+QUEUED\r\n", "+QUEUED\r\n")
 		replies := runner.Receive().Elems
-		if expectError(t, replies[0], "killed"); replies[1].Text != "a" {
+		if resptest.ExpectError(t, replies[0], "killed"); replies[1].Text != "a" {
 			t.Error(replies)
 		}
 	})
@@ -93,8 +94,8 @@ func TestClosingLogsNothingOfABusyScript(t *testing.T) {
 		runner, other := resptest.Connect(t, s.Addr), resptest.Connect(t, s.Addr)
 		runner.Expect(":1\r\n", "incr", "before")
 		runner.Send("EVAL", "redis.call('incr', 'half') while true do end", "0")
-		awaitBusy(other)
-		expectError(t, other.Do("SCRIPT", "KILL"), "UNKILLABLE")
+		awaitBusy(t, other)
+		resptest.ExpectError(t, other.Do("SCRIPT", "KILL"), "UNKILLABLE")
 	})
 	log.expect(t, "SELECT 0 incr before")
 }
@@ -153,11 +154,11 @@ func TestEachCommandBesideABusyScriptRunsOnceAndInOrder(t *testing.T) {
 		runner.Send("EVAL", "while true do end", "0")
 		after.Send("MULTI")
 	})
-	awaitBusy(killer)
+	awaitBusy(t, killer)
 	after.Send("DISCARD")
 	after.ExpectNext(ok, ok)
 	killer.Expect(ok, "SCRIPT", "KILL")
-	expectError(t, runner.Receive(), "killed")
+	resptest.ExpectError(t, runner.Receive(), "killed")
 	before.Receive()
 	for _, c := range []*resptest.Conn{before, runner, after} {
 		c.Expect("+PONG\r\n", "PING")

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/sorreldb/sorrel/internal/effect"
 	"github.com/sorreldb/sorrel/internal/keyspace"
@@ -50,20 +49,6 @@ func (e *effects) expect(t *testing.T, want string) {
 	e.words = nil
 }
 
-func expectError(t *testing.T, reply resptest.Reply, part string) {
-	t.Helper()
-	if !reply.IsError() || !strings.Contains(reply.Text, part) {
-		t.Errorf("got %.200s, want an error with %q", reply.Raw, part)
-	}
-}
-
-// waitUntil fails through the test's own timeout.
-func waitUntil(done func() bool) {
-	for !done() {
-		time.Sleep(time.Millisecond)
-	}
-}
-
 func TestEffectsAreTheWrites(t *testing.T) {
 	s := servertest.Start(t)
 	log, c := recordEffects(s), resptest.Connect(t, s.Addr)
@@ -87,7 +72,7 @@ func TestWaitersAreServedAfterTheWholeScript(t *testing.T) {
 	s := servertest.Start(t)
 	waiter, c := resptest.Connect(t, s.Addr), resptest.Connect(t, s.Addr)
 	waiter.Send("BLPOP", "q", "0")
-	waitUntil(func() bool { return strings.Contains(c.Do("INFO", "clients").Text, "blocked_clients:1") })
+	c.AwaitInfo("blocked_clients", "1")
 	c.Expect(":1\r\n", "EVAL", "redis.call('lpush', 'q', 'gone') return redis.call('del', 'q')", "0")
 	c.Expect(":2\r\n", "EVAL", "redis.call('lpush', 'q', 'a') return redis.call('lpush', 'q', 'b')", "0")
 	waiter.ExpectNext("*2\r\n$1\r\nq\r\n$1\r\nb\r\n")
@@ -109,14 +94,14 @@ func TestARunLeavesNothingForTheNext(t *testing.T) {
 	c.Expect(":1\r\n", "EVAL", "KEYS.x = 1 ARGV[9] = 1 setmetatable(ARGV, {}) redis.setresp(3) redis.call('select', 1) return 1", "1", "a", "b")
 	c.Expect(":1\r\n", "EVAL", "return next(KEYS) == nil and next(ARGV) == nil and not getmetatable(ARGV) and redis.call('get', 'a') == false", "0")
 	for _, change := range []string{"x = 1", "rawset(_G, 'x', 1)", "server.call = 1", "getmetatable(_G).__index = nil", "getmetatable('').__index.len = 1"} {
-		expectError(t, c.Do("EVAL", change, "0"), "readonly table")
+		resptest.ExpectError(t, c.Do("EVAL", change, "0"), "readonly table")
 	}
 }
 
 func TestRepliesThatHoldThemselvesEnd(t *testing.T) {
 	c := connect(t)
 	reply := c.Do("EVAL", "local t = {} t[1] = t t[2] = t return t", "0")
-	expectError(t, reply.Elems[1], "reached lua stack limit")
+	resptest.ExpectError(t, reply.Elems[1], "reached lua stack limit")
 	c.Expect("+PONG\r\n", "PING")
 }
 
@@ -145,8 +130,8 @@ func TestRestoreIsAllOrNothing(t *testing.T) {
 	dump := c.Do("FUNCTION", "DUMP").Text
 	c.Expect(ok, "FUNCTION", "FLUSH")
 	load("c", "g")
-	expectError(t, c.Do("FUNCTION", "RESTORE", dump, "REPLACE"), "Function g already exists")
-	expectError(t, c.Do("FCALL", "f", "0"), "not found")
+	resptest.ExpectError(t, c.Do("FUNCTION", "RESTORE", dump, "REPLACE"), "Function g already exists")
+	resptest.ExpectError(t, c.Do("FCALL", "f", "0"), "not found")
 	c.Expect("$1\r\nc\r\n", "FCALL", "g", "0")
 	c.Expect(ok, "FUNCTION", "RESTORE", dump, "FLUSH")
 	c.Expect("$1\r\nb\r\n", "FCALL", "g", "0")
@@ -154,8 +139,8 @@ func TestRestoreIsAllOrNothing(t *testing.T) {
 
 func TestBadLibrariesAreRefused(t *testing.T) {
 	c := connect(t)
-	expectError(t, c.Do("FUNCTION", "LOAD", "#!lua name=a\nwhile true do end"), "FUNCTION LOAD timeout")
-	expectError(t, c.Do("FUNCTION", "LOAD", "#!lua name=a\nlocal f = function() end redis.register_function('f', f) redis.register_function('F', f)"), "already exists")
+	resptest.ExpectError(t, c.Do("FUNCTION", "LOAD", "#!lua name=a\nwhile true do end"), "FUNCTION LOAD timeout")
+	resptest.ExpectError(t, c.Do("FUNCTION", "LOAD", "#!lua name=a\nlocal f = function() end redis.register_function('f', f) redis.register_function('F', f)"), "already exists")
 	c.Expect("*0\r\n", "FUNCTION", "LIST")
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -52,26 +51,26 @@ func TestAFailedLogHoldsItsWritesRefusesOthersAndRecovers(t *testing.T) {
 				time.Sleep(3 * time.Millisecond)
 				run(t, queued, "MULTI", "SET queued 1")
 				waiter.Send("BLPOP", "list", "0")
-				eventually(t, "the waiter is blocked", func() bool { return strings.Contains(n.Do("INFO", "clients").Text, "blocked_clients:1") })
+				n.AwaitInfo("blocked_clients", "1")
 
 				disk.fail(c.op, ".log", errFull)
 				writer.Send("RPUSH", "list", "a", "b")
-				eventually(t, "PING is refused", func() bool { return reader.Do("PING").IsError() })
+				resptest.Await(t, "PING is refused", func() bool { return reader.Do("PING").IsError() })
 				reader.Expect("$1\r\n1\r\n", "GET", "kept")
 				reader.Expect("$-1\r\n", "GET", "brief") // its removal is an effect, but no write of the reader's
-				expectError(t, reader.Do("SET", "refused", "1"), "MISCONF Errors writing to the AOF file: no space")
-				expectError(t, reader.Do("EVAL", "return redis.call('SET', 'refused', 1)", "0"), "MISCONF")
-				expectError(t, reader.Do("EVAL", "#!lua\nreturn 1", "0"), "MISCONF")
-				expectError(t, queued.Do("EXEC"), "MISCONF")
-				expectError(t, reader.Do("SHUTDOWN"), "Errors trying to SHUTDOWN")
-				n.awaitInfo("aof_last_write_status", "err")
+				resptest.ExpectError(t, reader.Do("SET", "refused", "1"), "MISCONF Errors writing to the AOF file: no space")
+				resptest.ExpectError(t, reader.Do("EVAL", "return redis.call('SET', 'refused', 1)", "0"), "MISCONF")
+				resptest.ExpectError(t, reader.Do("EVAL", "#!lua\nreturn 1", "0"), "MISCONF")
+				resptest.ExpectError(t, queued.Do("EXEC"), "MISCONF")
+				resptest.ExpectError(t, reader.Do("SHUTDOWN"), "Errors trying to SHUTDOWN")
+				n.AwaitInfo("aof_last_write_status", "err")
 				writer.ExpectSilence(silence)
 				waiter.ExpectSilence(silence)
 
 				disk.heal()
 				writer.ExpectNext(":2\r\n")
 				waiter.ExpectNext("*2\r\n$4\r\nlist\r\n$1\r\na\r\n")
-				eventually(t, "writes are accepted", func() bool { return !reader.Do("SET", "later", "1").IsError() })
+				resptest.Await(t, "writes are accepted", func() bool { return !reader.Do("SET", "later", "1").IsError() })
 				after := s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 1)).start()
 				after.Expect(":3\r\n", "DBSIZE")
 				after.Expect("*1\r\n$1\r\nb\r\n", "LRANGE", "list", "0", "-1")
@@ -87,10 +86,10 @@ func TestAFailedBackgroundSyncRefusesWritesUntilItIsRepaired(t *testing.T) {
 	n := s.on(disk.disk()).start()
 	disk.fail(vfs.OpSync, ".log", errFull)
 	n.Expect(ok, "SET", "key", "1")
-	eventually(t, "PING is refused", func() bool { return n.Do("PING").IsError() })
-	expectError(t, n.Do("DEL", "key"), "MISCONF")
+	resptest.Await(t, "PING is refused", func() bool { return n.Do("PING").IsError() })
+	resptest.ExpectError(t, n.Do("DEL", "key"), "MISCONF")
 	disk.heal()
-	eventually(t, "PING is answered", func() bool { return !n.Do("PING").IsError() })
+	resptest.Await(t, "PING is answered", func() bool { return !n.Do("PING").IsError() })
 	s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 0)).start().Expect(":1\r\n", "EXISTS", "key")
 }
 
@@ -127,8 +126,8 @@ func TestAFailedSaveRefusesWritesAndKeepsTheLastDump(t *testing.T) {
 	run(t, n.Conn, "SAVE", "SET later 1")
 	disk.fail(vfs.OpWrite, "", errFull)
 	run(t, n.Conn, "BGSAVE")
-	n.awaitInfo("rdb_last_bgsave_status", "err")
-	expectError(t, n.Do("SET", "refused", "1"), "MISCONF")
+	n.AwaitInfo("rdb_last_bgsave_status", "err")
+	resptest.ExpectError(t, n.Do("SET", "refused", "1"), "MISCONF")
 	s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 1)).start().Expect(":1\r\n", "EXISTS", "string", "later")
 	run(t, n.Conn, "CONFIG SET stop-writes-on-bgsave-error no", "SET allowed 1", "CONFIG SET stop-writes-on-bgsave-error yes")
 	disk.heal()
@@ -205,7 +204,7 @@ func TestClientsAreToldOfLoading(t *testing.T) {
 		c.SendRaw("GET key:1\r\nPING\r\nWATCH key:1\r\nSELECT 1\r\nSELECT 0\r\n")
 		const refused = "-LOADING Redis is loading the dataset in memory\r\n"
 		c.ExpectNext(refused, refused, refused, ok, ok)
-		if loading := info(c, "loading"); loading != "1" {
+		if loading := c.Info("loading"); loading != "1" {
 			t.Errorf("loading is %q", loading)
 		}
 		disk.heal()

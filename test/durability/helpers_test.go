@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/sorreldb/sorrel/internal/clock"
 	"github.com/sorreldb/sorrel/internal/config"
@@ -93,37 +92,10 @@ func (n *node) close() {
 	}
 }
 
-func info(c *resptest.Conn, name string) string {
-	_, rest, _ := strings.Cut(c.Do("INFO", "persistence").Text, "\n"+name+":")
-	value, _, _ := strings.Cut(rest, "\r")
-	return value
-}
-
-func (n *node) awaitInfo(name, want string) {
-	n.t.Helper()
-	eventually(n.t, name+" is "+want, func() bool { return info(n.Conn, name) == want })
-}
-
 func (n *node) awaitSnapshots() {
 	n.t.Helper()
 	for _, name := range []string{"rdb_bgsave_in_progress", "aof_rewrite_scheduled", "aof_rewrite_in_progress"} {
-		n.awaitInfo(name, "0")
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for giveUp := time.Now().Add(resptest.DefaultTimeout); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(giveUp) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func expectError(t *testing.T, reply resptest.Reply, part string) {
-	t.Helper()
-	if !reply.IsError() || !strings.Contains(reply.Text, part) {
-		t.Fatalf("got %v, want an error with %q", reply, part)
+		n.AwaitInfo(name, "0")
 	}
 }
 

@@ -46,7 +46,7 @@ func TestMovingInAndOut(t *testing.T) {
 			pending := theirs.Do("XPENDING", "stream", "readers").Raw
 			time.Sleep(20 * time.Millisecond) // file times are coarse
 			run(t, theirs, c.last...)
-			eventually(t, "the rewrite ends", func() bool { return info(theirs, "aof_rewrite_in_progress") == "0" })
+			resptest.Await(t, "the rewrite ends", func() bool { return theirs.Info("aof_rewrite_in_progress") == "0" })
 			peer.Kill()
 
 			s := site{t: t, dir: peer.Dir}

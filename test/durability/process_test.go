@@ -18,70 +18,36 @@ import (
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
+	"github.com/sorreldb/sorrel/test/program"
 )
 
 var rounds = flag.Int("rounds", 12, "how many times to kill the server")
 
-// program is the sorrel command, with a folder to run in.
-type program struct {
+// installation is the sorrel command, with a folder to run in.
+type installation struct {
 	t         *testing.T
 	path, dir string
 }
 
 func TestTheProgram(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "sorrel")
-	if output, err := exec.Command("go", "build", "-o", path, "../../cmd/sorrel").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	for name, test := range map[string]func(program){
+	path := program.Build(t)
+	for name, test := range map[string]func(installation){
 		"Kill": killsLoseNothing, "Signals": signalsSave, "BusyScript": shutdownPassesABusyScript, "Check": checkAndSalvage,
 	} {
-		t.Run(name, func(t *testing.T) { test(program{t, path, t.TempDir()}) })
+		t.Run(name, func(t *testing.T) { test(installation{t, path, t.TempDir()}) })
 	}
 }
 
 type process struct {
+	*program.Server
 	*resptest.Conn
-	cmd  *exec.Cmd
-	addr string
-	wait func() error
 }
 
-func (p program) start(flags ...string) *process {
+func (p installation) start(flags ...string) process {
 	p.t.Helper()
-	port, logPath := resptest.FreePort(p.t), filepath.Join(p.t.TempDir(), "log")
-	log, err := os.Create(logPath)
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	defer log.Close()
-	cmd := exec.Command(p.path, append([]string{"--bind", "127.0.0.1", "--port", port, "--dir", p.dir}, flags...)...)
-	cmd.Stdout, cmd.Stderr = log, log
-	if err := cmd.Start(); err != nil {
-		p.t.Fatal(err)
-	}
-	s := &process{cmd: cmd, addr: "127.0.0.1:" + port, wait: sync.OnceValue(cmd.Wait)}
-	p.t.Cleanup(s.kill)
-	var output string
-	eventually(p.t, "the server is ready or has failed", func() bool {
-		text, _ := os.ReadFile(logPath)
-		output = string(text)
-		return strings.Contains(output, "ready to accept") || strings.Contains(output, "sorrel: ") || strings.Contains(output, "goroutine ")
-	})
-	if strings.Contains(output, "address already in use") {
-		return p.start(flags...)
-	}
-	if !strings.Contains(output, "ready to accept") {
-		p.t.Fatalf("the server did not start:\n%s", output)
-	}
-	s.Conn = resptest.Connect(p.t, s.addr)
-	return s
-}
-
-func (s *process) kill() {
-	_ = s.cmd.Process.Kill() // it may have ended
-	_ = s.wait()
+	s := program.StartIn(p.t, p.path, p.dir, flags...)
+	return process{s, resptest.Connect(p.t, s.Addr)}
 }
 
 // A writer numbers its writes, each of which changes several keys at once. So a
@@ -145,7 +111,7 @@ func (w *writer) check(c *resptest.Conn) error {
 	return nil
 }
 
-func killsLoseNothing(p program) {
+func killsLoseNothing(p installation) {
 	t, random := p.t, rand.New(rand.NewPCG(1, 1))
 	writers := []*writer{{name: "a"}, {name: "b"}, {name: "c"}}
 	total := 0
@@ -165,7 +131,7 @@ func killsLoseNothing(p program) {
 		}
 		var clients sync.WaitGroup
 		for _, w := range writers {
-			c := resptest.Connect(t, s.addr).Client
+			c := resptest.Connect(t, s.Addr).Client
 			clients.Go(func() {
 				defer c.Close()
 				w.write(t, c)
@@ -175,7 +141,7 @@ func killsLoseNothing(p program) {
 			s.Do([]string{"BGSAVE", "BGREWRITEAOF", "BGREWRITEAOF"}[random.IntN(3)]) // one may be running already
 			time.Sleep(time.Duration(random.IntN(12_000)) * time.Microsecond)
 		}
-		s.kill()
+		s.Kill()
 		clients.Wait()
 		s.Client.Close()
 	}
@@ -184,41 +150,41 @@ func killsLoseNothing(p program) {
 	}
 }
 
-func signalsSave(p program) {
+func signalsSave(p installation) {
 	for i, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		s := p.start("--appendonly", "no")
 		s.Expect(fmt.Sprintf(":%d\r\n", i+1), "INCR", "n")
-		if err := s.cmd.Process.Signal(signal); err != nil {
+		if err := s.Process.Signal(signal); err != nil {
 			p.t.Fatal(err)
 		}
-		if err := s.wait(); err != nil {
+		if err := s.Wait(); err != nil {
 			p.t.Fatalf("after %v: %v", signal, err)
 		}
 	}
 	p.start().Expect(":3\r\n", "INCR", "n")
 }
 
-func shutdownPassesABusyScript(p program) {
+func shutdownPassesABusyScript(p installation) {
 	for _, threads := range []string{"1", "2"} {
 		s := p.start("--busy-reply-threshold", "5", "--threads", threads)
 		s.Expect("$-1\r\n", "GET", "half")
 		s.Expect(ok, "SET", "whole", "1")
-		resptest.Connect(p.t, s.addr).Send("EVAL", "redis.call('SET', 'half', 1) while true do end", "0")
-		eventually(p.t, "the script is busy", func() bool { return s.Do("PING").IsError() })
-		expectError(p.t, s.Do("SHUTDOWN"), "BUSY")
+		resptest.Connect(p.t, s.Addr).Send("EVAL", "redis.call('SET', 'half', 1) while true do end", "0")
+		resptest.Await(p.t, "the script is busy", func() bool { return s.Do("PING").IsError() })
+		resptest.ExpectError(p.t, s.Do("SHUTDOWN"), "BUSY")
 		s.Send("SHUTDOWN", "NOSAVE")
-		if s.ExpectClosed(); s.wait() != nil {
-			p.t.Fatal(s.wait())
+		if s.ExpectClosed(); s.Wait() != nil {
+			p.t.Fatal(s.Wait())
 		}
 	}
 	p.start().Expect("*2\r\n$1\r\n1\r\n$-1\r\n", "MGET", "whole", "half")
 }
 
-func checkAndSalvage(p program) {
+func checkAndSalvage(p installation) {
 	s := p.start("--save", "")
 	run(p.t, s.Conn, "SET before 1", "SET damaged here", "SET after 1")
 	s.Send("SHUTDOWN")
-	if err := s.wait(); err != nil {
+	if err := s.Wait(); err != nil {
 		p.t.Fatal(err)
 	}
 	sorrel := func(wantError bool, want string, args ...string) {

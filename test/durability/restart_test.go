@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/clock"
+	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/vfs"
 	"github.com/sorreldb/sorrel/test/workload"
 )
@@ -51,7 +52,7 @@ func TestTheLogIsSwitchedWhileRunning(t *testing.T) {
 	run(t, n.Conn, "INCR n")
 	expect("5")
 	run(t, n.Conn, "MULTI", "INCR n", "CONFIG SET appendonly no", "INCR n", "EXEC")
-	n.awaitInfo("aof_current_size", "")
+	n.AwaitInfo("aof_current_size", "")
 	run(t, n.Conn, "INCR n", "SAVE")
 	expect("8")
 	run(t, n.Conn, "CONFIG SET appendonly yes")
@@ -66,14 +67,14 @@ func TestSnapshotsAreTakenWhenTheSettingsSay(t *testing.T) {
 	s.clock = clock.New()
 	n := s.start("--save", "100 3", "--auto-aof-rewrite-min-size", "10kb")
 	run(t, n.Conn, "SET a 1", "SET b 1", "MSET"+repeat("key value", 2000))
-	n.awaitInfo("aof_rewrites", "1")
-	if saves := info(n.Conn, "rdb_saves"); saves != "0" {
+	n.AwaitInfo("aof_rewrites", "1")
+	if saves := n.Info("rdb_saves"); saves != "0" {
 		t.Fatalf("%s saves came early", saves)
 	}
 	before, _ := n.Do("LASTSAVE").Int()
 	s.clock.Advance(101 * time.Second)
-	n.awaitInfo("rdb_saves", "1")
-	if after, _ := n.Do("LASTSAVE").Int(); after <= before+100 || info(n.Conn, "rdb_changes_since_last_save") != "0" {
+	n.AwaitInfo("rdb_saves", "1")
+	if after, _ := n.Do("LASTSAVE").Int(); after <= before+100 || n.Info("rdb_changes_since_last_save") != "0" {
 		t.Errorf("LASTSAVE went from %d to %d", before, after)
 	}
 }
@@ -84,12 +85,12 @@ func TestShutdownOptions(t *testing.T) {
 		s := onDisk(t)
 		n := s.start("--appendonly", "no", "--save", c.save)
 		other := n.connect()
-		expectError(t, n.Do("SHUTDOWN", "ABORT"), "No shutdown in progress")
-		expectError(t, n.Do("SHUTDOWN", "SAVE", "NOSAVE"), "syntax")
+		resptest.ExpectError(t, n.Do("SHUTDOWN", "ABORT"), "No shutdown in progress")
+		resptest.ExpectError(t, n.Do("SHUTDOWN", "SAVE", "NOSAVE"), "syntax")
 		run(t, n.Conn, "SET key 1")
 		n.Send("SHUTDOWN", c.option)
 		n.ExpectClosed()
-		expectError(t, other.Do("SET", "late", "1"), "shutting down")
+		resptest.ExpectError(t, other.Do("SET", "late", "1"), "shutting down")
 		n.close()
 		s.start().Expect(c.kept, "EXISTS", "key")
 	}

@@ -60,7 +60,7 @@ func TestLimitsBeforeLogin(t *testing.T) {
 			c.ExpectClosed()
 		}
 		deaf := r.connect()
-		eventually(t, "a stranger that does not read is closed", func() bool {
+		resptest.Await(t, "a stranger that does not read is closed", func() bool {
 			_, err := deaf.Client.Write([]byte(strings.Repeat("PING\n", 100000)))
 			return err != nil
 		})

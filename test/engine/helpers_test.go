@@ -3,7 +3,6 @@ package engine
 import (
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resptest"
@@ -36,15 +35,6 @@ func everyWay(t *testing.T, test func(*testing.T, rig), flags ...string) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for giveUp := time.Now().Add(resptest.DefaultTimeout); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(giveUp) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func (r rig) count() (sessions, blocked int) {
 	r.Engine.Exclusively(func(*keyspace.Worker) {
 		for s := range r.Engine.Sessions() {
@@ -58,7 +48,7 @@ func (r rig) count() (sessions, blocked int) {
 
 func (r rig) awaitBlocked(t *testing.T, want int) {
 	t.Helper()
-	eventually(t, strconv.Itoa(want)+" clients are blocked", func() bool {
+	resptest.Await(t, strconv.Itoa(want)+" clients are blocked", func() bool {
 		_, blocked := r.count()
 		return blocked == want
 	})

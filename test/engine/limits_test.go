@@ -13,7 +13,7 @@ import (
 
 func (r rig) awaitSessions(t *testing.T, want int) {
 	t.Helper()
-	eventually(t, "the client is dropped", func() bool {
+	resptest.Await(t, "the client is dropped", func() bool {
 		sessions, _ := r.count()
 		return sessions == want
 	})
@@ -63,7 +63,7 @@ func TestALongReplyIsOfOneMomentAndMayExceedTheOutputLimit(t *testing.T) {
 		writer.Do(slices.Concat([]string{"SADD", "s"}, want)...)
 		reader.SendRaw(wire("SET", "started", "1") + wire("SMEMBERS", "s") + wire("EXISTS", "s"))
 		reader.ExpectNext(ok)
-		eventually(t, "SMEMBERS has started", func() bool { return strings.Contains(writer.Do("INFO", "commandstats").Text, "smembers") })
+		resptest.Await(t, "SMEMBERS has started", func() bool { return strings.Contains(writer.Do("INFO", "commandstats").Text, "smembers") })
 		writer.Pipeline(slices.Concat([]string{"SREM", "s"}, want[:5000]), []string{"RENAME", "s", "t"}, []string{"FLUSHALL"})
 		if got := reader.Receive().Strings(); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 			t.Fatalf("got %d members of %d", len(got), len(want))
@@ -76,7 +76,7 @@ func TestLeavingDuringALongReplyLeaksNothing(t *testing.T) {
 		c, leaver := r.connect(), r.connect()
 		c.Expect(":20000001\r\n", "SETRANGE", "k", "20000000", "x")
 		leaver.SendRaw(wire("PING") + wire("GETDEL", "k"))
-		eventually(t, "the key is gone", func() bool { return c.Do("EXISTS", "k").Text == "0" })
+		resptest.Await(t, "the key is gone", func() bool { return c.Do("EXISTS", "k").Text == "0" })
 		leaver.Client.Close()
 		r.awaitSessions(t, 1) // the audit at the end finds any leak
 	})

@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -52,10 +51,8 @@ func copyOf(t *testing.T, dir string) string {
 func compact(t *testing.T, c *resptest.Conn) {
 	t.Helper()
 	c.Do("BGREWRITEAOF")
-	eventually(t, "the log is compacted", func() bool {
-		info := c.Do("INFO", "persistence").Text
-		return strings.Contains(info, "aof_rewrite_in_progress:0") && strings.Contains(info, "aof_rewrite_scheduled:0")
-	})
+	c.AwaitInfo("aof_rewrite_scheduled", "0")
+	c.AwaitInfo("aof_rewrite_in_progress", "0")
 }
 
 func TestTokensSurviveARestartWithTheClockSetBack(t *testing.T) {
@@ -226,7 +223,7 @@ func TestContendedLocksAreLinearizableAcrossExpiryAndRestarts(t *testing.T) {
 		keeper := contender{Client: conn.Client, owner: "keeper", start: start}
 		keeper.call("LOCK", time.Hour, "WAIT", "0")
 		keeper.call("UNLOCK", 0)
-		eventually(t, "enough calls are made", func() bool { return calls.Load() >= callsPerLife })
+		resptest.Await(t, "enough calls are made", func() bool { return calls.Load() >= callsPerLife })
 		if life%3 > 0 { // the lock is held through the restart
 			keeper.call("LOCK", time.Hour, "WAIT", "0")
 		}

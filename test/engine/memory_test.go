@@ -21,7 +21,7 @@ const (
 )
 
 func infoNumber(c *resptest.Conn, name string) int {
-	n, _ := strconv.Atoi(infoField(c, name))
+	n, _ := strconv.Atoi(c.Info(name))
 	return n
 }
 
@@ -51,7 +51,7 @@ func existing(c *resptest.Conn, names []string) int {
 func limitTo(t *testing.T, c *resptest.Conn, bytes int) {
 	t.Helper()
 	c.Expect(ok, "CONFIG", "SET", "maxmemory", strconv.Itoa(bytes))
-	eventually(t, "memory is within the limit", func() bool { return infoNumber(c, "used_memory") <= bytes })
+	resptest.Await(t, "memory is within the limit", func() bool { return infoNumber(c, "used_memory") <= bytes })
 }
 
 func TestEachPolicyEvictsTheKeysThatItShould(t *testing.T) {
@@ -197,7 +197,7 @@ func TestWritesStopNearTheMachinesLimit(t *testing.T) {
 		t.Errorf("%d bytes were taken of %d", written, limit)
 	}
 	c.Expect(ok, "FLUSHALL")
-	eventually(t, "writes are taken again", func() bool { return !c.Do("SET", "k", "v").IsError() })
+	resptest.Await(t, "writes are taken again", func() bool { return !c.Do("SET", "k", "v").IsError() })
 }
 
 func TestClientsThatNeverReadAreClosedTogether(t *testing.T) {
@@ -207,7 +207,7 @@ func TestClientsThatNeverReadAreClosedTogether(t *testing.T) {
 	for range 10 {
 		resptest.Wrap(t, s.Dial()).SendRaw(strings.Repeat(wire("GET", "k"), 12))
 	}
-	eventually(t, "all but three are closed", func() bool { return infoNumber(c, "evicted_clients") == 7 && infoNumber(c, "connected_clients") == 4 })
+	resptest.Await(t, "all but three are closed", func() bool { return infoNumber(c, "evicted_clients") == 7 && infoNumber(c, "connected_clients") == 4 })
 }
 
 func TestCompactionRecoversWhatDeletionsLeave(t *testing.T) {
@@ -232,7 +232,7 @@ func TestCompactionRecoversWhatDeletionsLeave(t *testing.T) {
 			forEach(t, c, numbered(long, 0, n), way.add...)
 			forEach(t, c, deleted, way.remove...)
 			before := c.Do(way.read...).String()
-			eventually(t, "the slabs are dense", func() bool { return s.Engine.Space.Heap.Recoverable() <= 512<<10 })
+			resptest.Await(t, "the slabs are dense", func() bool { return s.Engine.Space.Heap.Recoverable() <= 512<<10 })
 			if c.Do(way.read...).String() != before || infoNumber(c, "compaction_passes") == 0 && infoNumber(c, "active_defrag_running") == 0 {
 				t.Error("the data changed, or nothing was compacted")
 			}
@@ -254,7 +254,7 @@ func TestCompactionAndEvictionUnderLoad(t *testing.T) {
 	c.Expect(":1\r\n", "DEL", "deleted")
 	c.Expect(ok, "CONFIG", "SET", "maxmemory", "6mb")
 	round := 0
-	eventually(t, "keys are evicted and the slabs are dense", func() bool {
+	resptest.Await(t, "keys are evicted and the slabs are dense", func() bool {
 		round++
 		forEach(t, writer, numbered("key", 100*round, 100*round+100), "SET", "?", strings.Repeat("v", 1000), "EX", "1000")
 		if round == 20 {

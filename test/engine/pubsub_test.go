@@ -33,12 +33,6 @@ func (r rig) connect3() *resptest.Conn {
 	return c
 }
 
-func infoField(c *resptest.Conn, name string) string {
-	_, rest, _ := strings.Cut(c.Do("INFO").Text, "\n"+name+":")
-	value, _, _ := strings.Cut(rest, "\r")
-	return value
-}
-
 func TestSubscriberMode(t *testing.T) {
 	everyWay(t, func(t *testing.T, r rig) {
 		c, other := r.subscriber("subscribe", "news"), r.connect()
@@ -138,7 +132,7 @@ func startLongReply(t *testing.T, c, other *resptest.Conn) (elements int) {
 		other.Do(append([]string{"RPUSH", "list"}, numbered(strings.Repeat("x", 200), 0, 3000)...)...)
 	}
 	c.Send("LRANGE", "list", "0", "-1")
-	eventually(t, "the reply has begun", func() bool { return strings.Contains(other.Do("CLIENT", "LIST").Text, "cmd=lrange") })
+	resptest.Await(t, "the reply has begun", func() bool { return strings.Contains(other.Do("CLIENT", "LIST").Text, "cmd=lrange") })
 	return 20 * 3000
 }
 
@@ -159,8 +153,8 @@ func TestASlowSubscriberIsCutOff(t *testing.T) {
 		other, message := r.connect(), strings.Repeat("m", 256<<10)
 		r.subscriber("subscribe", "c")
 		startLongReply(t, r.connect3(), other) // its messages pile up in the inbox
-		eventually(t, "both are gone", func() bool { return other.Do("PUBLISH", "c", message).Text == "0" })
-		if got := infoField(other, "client_output_buffer_limit_disconnections"); got != "2" {
+		resptest.Await(t, "both are gone", func() bool { return other.Do("PUBLISH", "c", message).Text == "0" })
+		if got := other.Info("client_output_buffer_limit_disconnections"); got != "2" {
 			t.Errorf("%s disconnections were counted, want 2", got)
 		}
 	}, "--client-output-buffer-limit", "pubsub 3mb 0 0")

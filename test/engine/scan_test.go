@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
 func TestScansReturnLastingElementsExactlyOnce(t *testing.T) {
@@ -68,9 +70,9 @@ func TestKeysExpireWithoutBeingAskedFor(t *testing.T) {
 		c.Expect(ok, "SWAPDB", "1", "5")
 		for _, db := range []string{"0", "5"} {
 			c.Expect(ok, "SELECT", db)
-			eventually(t, "only the lasting keys are left", func() bool { return c.Do("DBSIZE").Text == "500" })
+			resptest.Await(t, "only the lasting keys are left", func() bool { return c.Do("DBSIZE").Text == "500" })
 		}
 		r.Engine.Space.Clock.Advance(3 * time.Hour)
-		eventually(t, "they expire too", func() bool { return c.Do("DBSIZE").Text == "0" })
+		resptest.Await(t, "they expire too", func() bool { return c.Do("DBSIZE").Text == "0" })
 	})
 }

@@ -92,7 +92,7 @@ func TestRedirectedInvalidations(t *testing.T) {
 		change()
 		target.ExpectNext("*3" + wire("message", "__redis__:invalidate")[2:] + wire("k"))
 		target.Client.Close()
-		eventually(t, "the target is gone", func() bool { sessions, _ := r.count(); return sessions == 1 })
+		resptest.Await(t, "the target is gone", func() bool { sessions, _ := r.count(); return sessions == 1 })
 		change()
 		expectPushes(c, ">2\r\n$21\r\ntracking-redir-broken\r\n:"+id+"\r\n")
 	})
@@ -102,7 +102,7 @@ func TestTheTrackingTableIsBounded(t *testing.T) {
 	everyWay(t, func(t *testing.T, r rig) {
 		c, other := r.tracker(), r.connect()
 		c.Do(append([]string{"MGET"}, numbered("k", 0, 100)...)...)
-		if got := infoField(other, "tracking_total_keys"); got != "10" {
+		if got := other.Info("tracking_total_keys"); got != "10" {
 			t.Errorf("%s keys are tracked, want 10", got)
 		}
 		other.Do(append([]string{"MSET"}, numbered("k", 0, 100, "v")...)...)

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -42,20 +44,54 @@ type Server struct {
 // waits until it answers.
 func Start(t *testing.T, binary string, args ...string) *Server {
 	t.Helper()
-	return StartAt(t, binary, "127.0.0.1", resptest.FreePort(t), args...)
+	return StartIn(t, binary, t.TempDir(), args...)
+}
+
+// StartIn is Start in a given folder.
+func StartIn(t *testing.T, binary, dir string, args ...string) *Server {
+	t.Helper()
+	for attempt := 1; ; attempt++ {
+		s := newServer(t, binary, "127.0.0.1", resptest.FreePort(t), dir, args)
+		if s.launch() {
+			return s
+		}
+		// Another process can take a free port before the server binds it.
+		if attempt == 3 || !bytes.Contains(s.Output(), []byte("already in use")) {
+			s.failToStart()
+		}
+	}
 }
 
 // StartAt is Start at a given address.
 func StartAt(t *testing.T, binary, host, port string, args ...string) *Server {
 	t.Helper()
-	s := &Server{Port: port, Addr: host + ":" + port, Dir: t.TempDir(), t: t, output: filepath.Join(t.TempDir(), "output")}
-	s.argv = append(append([]string{binary}, args...), "--bind", host, "--port", s.Port, "--dir", s.Dir)
+	s := newServer(t, binary, host, port, t.TempDir(), args)
 	s.Restart()
 	return s
 }
 
+func newServer(t *testing.T, binary, host, port, dir string, args []string) *Server {
+	return &Server{
+		Port: port, Addr: host + ":" + port, Dir: dir, t: t, output: filepath.Join(t.TempDir(), "output"),
+		argv: slices.Concat([]string{binary}, args, []string{"--bind", host, "--port", port, "--dir", dir}),
+	}
+}
+
 // Restart runs the same command again, after the server has ended.
 func (s *Server) Restart() {
+	s.t.Helper()
+	if !s.launch() {
+		s.failToStart()
+	}
+}
+
+func (s *Server) failToStart() {
+	s.t.Helper()
+	s.t.Fatalf("the server ended (%v):\n%s", s.result, s.Output())
+}
+
+// launch returns true once the server answers, or false if it ends first.
+func (s *Server) launch() (running bool) {
 	s.t.Helper()
 	output, err := os.Create(s.output)
 	if err != nil {
@@ -73,24 +109,27 @@ func (s *Server) Restart() {
 		close(s.exited)
 	}()
 	s.t.Cleanup(s.Kill)
-	Await(s.t, "the server to answer", func() bool {
+	resptest.Await(s.t, "the server to answer", func() bool {
 		select {
 		case <-s.exited:
-			s.t.Fatalf("the server ended (%v):\n%s", s.result, s.Output())
+			return true
 		default:
+			running = s.answers()
+			return running
 		}
-		return s.answers()
 	})
+	return running
 }
 
+// answers reports whether it is this process that has the port, and has loaded its data.
 func (s *Server) answers() bool {
 	client, err := resptest.Dial(s.Addr)
 	if err != nil {
 		return false
 	}
 	defer client.Close()
-	reply, err := client.Do("PING")
-	return err == nil && !reply.IsError()
+	replies, err := client.Pipeline([][]string{{"PING"}, {"INFO", "server"}})
+	return err == nil && !replies[0].IsError() && replies[1].InfoField("process_id") == strconv.Itoa(s.Process.Pid)
 }
 
 // Output returns what the server has printed since it last started.
