@@ -1,6 +1,10 @@
 package mem
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/sorreldb/sorrel/internal/invariants"
+)
 
 // PrefetchBlock starts loading the first limit bytes of a block into the cache.
 func (h *Heap) PrefetchBlock(r Ref, limit int) {
@@ -27,8 +31,12 @@ func PrefetchAll[T any](pointers []*T) {
 	prefetchPointers(unsafe.Pointer(unsafe.SliceData(pointers)), len(pointers))
 }
 
-// PrefetchEach starts loading up to limit bytes of the []byte that is the first
-// field of each of items.
-func PrefetchEach[T any](items []T, limit int) {
-	prefetchSlices(unsafe.Pointer(unsafe.SliceData(items)), len(items), int(unsafe.Sizeof(items[0])), limit)
+// PrefetchEach starts loading up to limit bytes of the slice that one field holds in
+// each of items. That field of the first item is first.
+func PrefetchEach[T any](items []T, first *[]byte, limit int) {
+	stride := unsafe.Sizeof(items[0])
+	if invariants.Enabled && uintptr(unsafe.Pointer(first))-uintptr(unsafe.Pointer(&items[0])) >= stride {
+		panic("mem: the slice to prefetch is not a field of the first item")
+	}
+	prefetchSlices(unsafe.Pointer(first), len(items), int(stride), limit)
 }

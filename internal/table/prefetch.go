@@ -11,7 +11,7 @@ const (
 // Candidate is the record that a lookup will most likely find. Only its key can
 // confirm that, and only while the record has not left the table.
 type Candidate struct {
-	Block []byte // empty if there is none; first, for mem.PrefetchEach
+	Block []byte // empty if there is none
 	Ref   mem.Ref
 	Hash  uint64
 	Table *Table
@@ -74,7 +74,7 @@ func (p *Prefetcher) Finish() []Candidate {
 		}
 		buckets, pending = buckets[:linked], pending[:linked]
 		if mem.PrefetchAll(buckets); first {
-			mem.PrefetchEach(candidates, lookupPrefetch)
+			mem.PrefetchEach(candidates, &candidates[0].Block, lookupPrefetch)
 		}
 	}
 	return candidates
