@@ -44,7 +44,7 @@ func configSet(c *command.Call) error {
 		pairs = append(pairs, config.Pair{Name: pair[0], Value: pair[1]})
 	}
 	settings := c.Keys.Space.Settings
-	if err := settings.SetFrom(session.Of(c).Nearby(), pairs); err != nil {
+	if err := settings.Set(session.Of(c).Nearby(), pairs); err != nil {
 		return command.Error(err.Error())
 	}
 	c.Keys.ReloadSettings() // for the rest of a transaction

@@ -30,7 +30,7 @@ func TestRewriteChangesOnlyWhatDiffers(t *testing.T) {
 	}
 	include := "include '" + included + "'\n"
 	s, path := storeFromFile(t, "# it's mine\nmaxclients 5\n"+include+"PORT  7000\ntimeout 1\n# timeout 2\ntimeout 3\nhz 10", "--databases", "4")
-	if err := s.Set([]Pair{{"timeout", "9"}, {"maxclients", "8"}}); err != nil {
+	if err := s.Set(false, []Pair{{"timeout", "9"}, {"maxclients", "8"}}); err != nil {
 		t.Fatal(err)
 	}
 	want := "# it's mine\n" + include + "PORT  7000\ntimeout 9\n# timeout 2\nhz 10\n\n" + rewriteHeading + "databases 4\nmaxclients 8\n"
@@ -48,7 +48,7 @@ func TestRewriteKeepsAnyTextAsText(t *testing.T) {
 	s, path := storeFromFile(t, "")
 	rapid.Check(t, func(t *rapid.T) {
 		value := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", " ", "\n", "\r", "\x00", "'", `"`, `\`, "#", "é", "port 1"})).Draw(t, "value"), "")
-		if err := s.Set([]Pair{{"proc-title-template", value}}); err != nil {
+		if err := s.Set(false, []Pair{{"proc-title-template", value}}); err != nil {
 			t.Fatal(err)
 		}
 		if err := s.Rewrite(); err != nil {

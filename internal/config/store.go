@@ -73,10 +73,8 @@ func (s *Store) Get(patterns ...string) []Pair {
 
 // Set answers CONFIG SET: it applies all of pairs or none. An error's text is
 // the reply, starting with "ERR", and is one line.
-func (s *Store) Set(pairs []Pair) error { return s.SetFrom(false, pairs) }
-
-// SetFrom is Set for a client that is, or is not, on this machine.
-func (s *Store) SetFrom(nearby bool, pairs []Pair) error {
+// The client is nearby if it is on this machine.
+func (s *Store) Set(nearby bool, pairs []Pair) error {
 	if len(pairs) == 0 {
 		return nil
 	}

@@ -50,12 +50,12 @@ func TestSetIsAllOrNothing(t *testing.T) {
 		{"maxclients", "1"}:              "ERR CONFIG SET failed (possibly related to argument 'timeout') - too  few",
 		{"aof-timestamp-enabled", "yes"}: `ERR CONFIG SET failed (possibly related to argument 'aof-timestamp-enabled') - this version of Sorrel has no timestamps in its log, so the only value accepted is "no"`,
 	} {
-		err := s.Set([]Pair{{"timeout", "5"}, {"hz", "1"}, last})
+		err := s.Set(false, []Pair{{"timeout", "5"}, {"hz", "1"}, last})
 		if err == nil || err.Error() != want || s.Current() != first || applied != 0 {
 			t.Errorf("%q: got %v, with timeout %v applied", last, err, applied)
 		}
 	}
-	if err := s.Set([]Pair{{"timeout", "5"}, {"hz", "1"}}); err != nil || s.Current().Timeout != 5*time.Second || applied == 0 {
+	if err := s.Set(false, []Pair{{"timeout", "5"}, {"hz", "1"}}); err != nil || s.Current().Timeout != 5*time.Second || applied == 0 {
 		t.Errorf("a valid change failed: %v", err)
 	}
 	if first.Timeout != 0 || len(first.Ineffective()) > 0 {
@@ -103,7 +103,7 @@ func TestSetMatchesRedis(t *testing.T) {
 			pairs = append(pairs, Pair{p[0], p[1]})
 		}
 		got := "OK"
-		if err := s.Set(pairs); err != nil {
+		if err := s.Set(false, pairs); err != nil {
 			got = err.Error()
 		}
 		if want := redis.Do(append([]string{"CONFIG", "SET"}, args...)...).Text; got != want {

@@ -104,9 +104,6 @@ func (l *State) Name(s string) Value {
 // gives to the code it loads.
 func (l *State) Globals() *Table { return l.globals }
 
-// SetGlobals replaces the table that Globals returns. Existing functions keep theirs.
-func (l *State) SetGlobals(t *Table) { l.globals = t }
-
 // SetStringMetatable sets the metatable that all strings share.
 func (l *State) SetStringMetatable(meta *Table) { l.stringMeta = meta }
 

@@ -31,12 +31,6 @@ type node struct{ key, value Value }
 
 const maxScanned = 8
 
-// Metatable returns the metatable of t, or nil.
-func (t *Table) Metatable() *Table { return t.meta }
-
-// ReadOnly reports whether scripts are kept from changing t.
-func (t *Table) ReadOnly() bool { return t.readOnly }
-
 // SetReadOnly decides whether scripts are kept from changing t and from
 // replacing its metatable.
 func (t *Table) SetReadOnly(readOnly bool) { t.readOnly = readOnly }

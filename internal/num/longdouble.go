@@ -28,9 +28,6 @@ const (
 // IsInf reports whether x is an infinity.
 func (x LongDouble) IsInf() bool { return x.inf }
 
-// IsNaN reports whether x is not a number, as the sum of opposite infinities is.
-func (x LongDouble) IsNaN() bool { return x.nan }
-
 // IsFinite reports whether x is neither an infinity nor NaN.
 func (x LongDouble) IsFinite() bool { return !x.inf && !x.nan }
 

@@ -106,7 +106,7 @@ func TestLongDoubleExtremes(t *testing.T) {
 	inf, _ := ParseLongDouble([]byte("inf"))
 	minusInf, _ := ParseLongDouble([]byte("-inf"))
 	huge, _ := ParseLongDouble([]byte("1e4932"))
-	if !inf.Add(minusInf).IsNaN() || !huge.Add(huge).IsInf() || !huge.IsFinite() {
+	if !inf.Add(minusInf).nan || !huge.Add(huge).IsInf() || !huge.IsFinite() {
 		t.Error("infinities are wrong")
 	}
 	if got := string(LongDoubleFromInt(math.MinInt64).Append(nil)); got != "-9223372036854775808" {

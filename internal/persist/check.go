@@ -11,7 +11,6 @@ import (
 
 // Finding is the state of one data set in a folder.
 type Finding struct {
-	Source   Source
 	Path     string
 	Keys     int64          // in its snapshot, before any damage
 	Commands int64          // after the snapshot, before any damage
@@ -51,7 +50,7 @@ func Check(o Options) (Report, error) {
 	var report Report
 	report.Loads, report.ComparesDump, report.Refusal = f.choose(&s)
 	for _, c := range f.candidates(&s) {
-		found := Finding{Source: c.source, Path: c.path, Foreign: map[string]int{}}
+		found := Finding{Path: c.path, Foreign: map[string]int{}}
 		found.Dropped, found.Err = f.load(&s, c.source, Loader{Snapshot: found.countKeys, Command: found.countCommand})
 		report.Findings = append(report.Findings, found)
 	}
@@ -121,7 +120,7 @@ func Salvage(o Options, dest string) (Finding, error) {
 }
 
 func (f *Folder) copyIntact(s *survey, source Source, to *Folder) (Finding, error) {
-	found := Finding{Source: source, Path: f.DumpPath()}
+	found := Finding{Path: f.DumpPath()}
 	if source == FromLog {
 		found.Path = f.logPath(s.log.baseName())
 	} else if l := s.aof(source); l != nil {

@@ -9,11 +9,8 @@ import (
 
 // Recovered says what Recover loaded.
 type Recovered struct {
-	Source Source
-	// Replayed is how many bytes of Sorrel's log followed its base: add it to a stream position kept
-	// in the base to get the position at which the last run stopped.
-	Replayed int64
-	Dropped  *Tail // nil unless the log's end was torn
+	Source  Source
+	Dropped *Tail // nil unless the log's end was torn
 }
 
 // Recover decides what to load, and loads it. It changes nothing unless the load succeeds. It fails
@@ -44,9 +41,6 @@ func (f *Folder) Recover(loader Loader) (Recovered, error) {
 	}
 	if mustMatchDump && loader.Digest() != digest {
 		return Recovered{}, f.uncertain(&s, "Redis's log and "+f.DumpPath()+" hold different data")
-	}
-	if source == FromLog {
-		got.Replayed = f.end.position - s.log.BasePosition
 	}
 	f.announce(&s, got)
 	if err := f.settle(&s, source); err != nil {

@@ -60,9 +60,6 @@ func (e *Encoder) Take(spare []byte) Chunk {
 	return c
 }
 
-// Err returns the first misuse of the Encoder.
-func (e *Encoder) Err() error { return e.err }
-
 // TakeDumpPart hands over a payload so far. FinishDump then returns only the rest.
 func (e *Encoder) TakeDumpPart() []byte {
 	e.dumpCRC = crcUpdate(e.dumpCRC, e.buf)
@@ -97,13 +94,6 @@ func (e *Encoder) Function(source []byte) {
 func (e *Encoder) SelectDB(db int) {
 	e.op(opSelect, versionOldest)
 	e.length(uint64(db))
-}
-
-// Resize tells the loader how many keys the selected database has, and how many of them expire.
-func (e *Encoder) Resize(keys, expiring int) {
-	e.op(opResize, versionAux)
-	e.length(uint64(keys))
-	e.length(uint64(expiring))
 }
 
 // String appends a whole string.

@@ -37,9 +37,6 @@ func (t ModuleType) Name() string {
 	return string(name[:])
 }
 
-// Version returns the version of the type's encoding.
-func (t ModuleType) Version() int { return int(t % (1 << moduleVersionBits)) }
-
 // ModuleItemKind says which field of a ModuleItem is set.
 type ModuleItemKind uint8
 

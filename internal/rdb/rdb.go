@@ -155,8 +155,6 @@ type Record struct {
 	FieldTTLs bool
 	// Module is the type of a Module value.
 	Module ModuleType
-	// ModuleMeta says that a module had attached data of its own to the key, which was passed over.
-	ModuleMeta bool
 }
 
 // TypeName names the record's type for a message; for a module's value it is the module's own name.

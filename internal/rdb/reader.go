@@ -255,7 +255,6 @@ func (r *Reader) skipKeyMeta() {
 		}
 		return
 	}
-	r.rec.ModuleMeta = true
 	for range in.times(in.length()) {
 		in.take(4) // the class of metadata
 		r.readModuleItems(ignoreModuleItem)

@@ -15,7 +15,6 @@ import (
 type Peer struct {
 	Addr string // on 127.0.0.1
 	Dir  string // its --dir, a temporary folder
-	Pid  int
 
 	process *os.Process
 	exited  chan struct{}
@@ -110,7 +109,7 @@ func launch(t testing.TB, path string, flags []string) (*Peer, []byte) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	peer.process, peer.Pid = cmd.Process, cmd.Process.Pid
+	peer.process = cmd.Process
 	go func() {
 		_ = cmd.Wait() // being killed is the usual end
 		close(peer.exited)

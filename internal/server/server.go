@@ -171,9 +171,6 @@ func (s *Server) serve(listeners []net.Listener, o transport.Options) (err error
 	return nil
 }
 
-// Addrs returns where the server listens.
-func (s *Server) Addrs() []net.Addr { return s.addrs }
-
 // Dial returns a connection that needs no socket.
 func (s *Server) Dial() net.Conn {
 	client, server := memconn.Pair(s.dialed.Add(1))

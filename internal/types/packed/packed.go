@@ -61,15 +61,6 @@ func Seek(data []byte, at, n int) int {
 	return at
 }
 
-// Count returns the number of elements in data.
-func Count(data []byte) int {
-	n := 0
-	for at := 0; at < len(data); n++ {
-		at = Skip(data, at)
-	}
-	return n
-}
-
 // Find looks at the first of every stride elements in data, and returns the
 // offset of the first that equals element, or -1.
 func Find(data, element []byte, stride int) int {

@@ -37,9 +37,6 @@ func TestElementsComeBackAndAreFound(t *testing.T) {
 				want = at
 			}
 		}
-		if got := packed.Count(data); got != n {
-			t.Errorf("Count = %d, want %d", got, n)
-		}
 		if got := packed.Find(data, sought, stride); got != want {
 			t.Errorf("Find = %d, want %d", got, want)
 		}

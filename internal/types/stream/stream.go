@@ -39,9 +39,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/types/packed"
 )
 
-// Encoding is the name that Redis gives a stream's encoding.
-const Encoding = "stream"
-
 // maxEntry is Redis's limit on an entry's names and values together.
 const maxEntry = 1 << 30
 
