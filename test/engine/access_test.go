@@ -247,7 +247,7 @@ func TestSettingsThatCannotBeHonouredStopTheStart(t *testing.T) {
 		"requirepass a\nuser default on nopass":   "requirepass is set",
 		"rename-command nosuch x":                 `there is no command "nosuch"`,
 		"rename-command get set":                  "name is taken",
-		"tls-port 1":                              "needs tls-cert-file",
+		"tls-port 1":                              "need tls-cert-file",
 		"tls-protocols 'TLSv1.1 TLSv1.3'":         "no gap",
 		"tls-ciphers DEFAULT:!MEDIUM":             "ECDHE-RSA-AES128-GCM-SHA256",
 		"tls-ciphersuites TLS_AES_256_GCM_SHA384": "cannot be turned off",
