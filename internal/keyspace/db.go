@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/spin"
 	"github.com/sorreldb/sorrel/internal/table"
 )
@@ -44,7 +45,7 @@ func (s *Space) db(number int) *db {
 
 func (s *Space) newDB(number int) *db {
 	n := 1 << s.shardBits
-	d := &db{number: number, shards: make([]shard, n), due: make([]atomic.Int64, n), populated: make([]atomic.Uint64, (n+63)/64)}
+	d := &db{number: number, shards: mem.MakeHuge[shard](n), due: make([]atomic.Int64, n), populated: make([]atomic.Uint64, (n+63)/64)}
 	for i := range d.shards {
 		sh := &d.shards[i]
 		sh.Table, sh.publishAt = table.NewShard(s.Env, s.shardBits, i), cell.Never
