@@ -153,7 +153,7 @@ func (s *Session) execute(r *request) {
 	if s.login.guarded && r.err == nil {
 		r.err = s.permit(w, &c.Request)
 	}
-	if w.clustered && !s.route(r) {
+	if w.clustered && !s.goesStraight(w, r) && !s.route(r) {
 		return
 	}
 	if (r.err != nil || s.mode != 0) && s.intercept(r) {

@@ -86,6 +86,11 @@ func (r *routing) allPlain(hashes []uint64) bool {
 	return r.plain.Has(first)
 }
 
+// goesStraight is the commonest case of route, small enough to inline.
+func (s *Session) goesStraight(w *Worker, r *request) bool {
+	return r.endKey == r.firstKey+1 && !s.asking && !s.asked && w.engine.routing.plain.Has(keyspace.SlotOf(w.batch.keys[r.firstKey]))
+}
+
 // route gives a request its error if it belongs elsewhere, which goes before any
 // refusal. It returns false, having paused the session, if the request must wait.
 func (s *Session) route(r *request) bool {
