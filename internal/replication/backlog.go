@@ -1,17 +1,23 @@
 package replication
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 const (
 	chunkSize = 256 << 10
-	// spareChunks covers what one large run makes trim free at once.
-	spareChunks = 16
+	// A round of deep pipelines overflows chunkSize, so larger chunks are reused too.
+	largestSpare = 4 * chunkSize
+	// spareBytes covers what one large run makes trim free at once.
+	spareBytes = 16 * chunkSize
 )
 
 // backlog is the recent bytes of a history. Each chunk holds whole commands.
 type backlog struct {
 	chunks []chunk
-	spare  [][]byte
+	spare  [][]byte // oldest first
+	spared int      // their capacity
 	end    int64
 }
 
@@ -40,19 +46,28 @@ func (b *backlog) append(run []byte) {
 
 // room returns an empty buffer. The usual size holds several runs, so little of it is wasted.
 func (b *backlog) room(size int) []byte {
-	if last := len(b.spare) - 1; last >= 0 && size <= cap(b.spare[last]) {
-		bytes := b.spare[last]
-		b.spare = b.spare[:last]
-		return bytes[:0]
+	for i, bytes := range slices.Backward(b.spare) {
+		if size <= cap(bytes) {
+			b.takeSpare(i)
+			return bytes[:0]
+		}
 	}
 	return make([]byte, 0, max(size, chunkSize))
+}
+
+func (b *backlog) takeSpare(i int) {
+	b.spared -= cap(b.spare[i])
+	b.spare = slices.Delete(b.spare, i, i+1)
 }
 
 // trim drops the chunks that lie wholly before an offset, and reuses their memory.
 func (b *backlog) trim(offset int64) {
 	for len(b.chunks) > 1 && b.chunks[0].end() <= offset {
-		if old := b.chunks[0].bytes; cap(old) == chunkSize && len(b.spare) < spareChunks {
-			b.spare = append(b.spare, old)
+		if old := b.chunks[0].bytes; cap(old) <= largestSpare {
+			b.spare, b.spared = append(b.spare, old), b.spared+cap(old)
+		}
+		for b.spared > spareBytes {
+			b.takeSpare(0)
 		}
 		b.chunks[0], b.chunks = chunk{}, b.chunks[1:]
 	}

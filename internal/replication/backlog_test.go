@@ -43,3 +43,23 @@ func TestFindFilter(t *testing.T) {
 		}
 	}
 }
+
+func TestBacklogReusesTheChunksOfLongRuns(t *testing.T) {
+	var b backlog
+	run := make([]byte, 3*chunkSize/2)
+	turnOver := func() {
+		for range 20 {
+			b.trim(b.end - 4*chunkSize)
+			b.append(run)
+		}
+	}
+	turnOver()
+	known := map[*byte]bool{}
+	for range 20 {
+		turnOver()
+		known[&b.chunks[0].bytes[0]] = true
+	}
+	if len(known) > len(b.chunks)+len(b.spare) {
+		t.Errorf("%d buffers were used for %d chunks", len(known), len(b.chunks))
+	}
+}
