@@ -34,7 +34,7 @@ func (k *Keeper) beginShutdown(keys *keyspace.Worker, o shutdownOptions) (*drain
 		return nil, k.shutDown(keys, o)
 	}
 	k.logger.Info("waiting for replicas before shutting down")
-	k.engine.Pause(patience+time.Minute, false)
+	k.engine.HoldWrites()
 	k.drainers.Go(func() { k.awaitReplicas(d, o) })
 	return d, nil
 }
@@ -61,7 +61,7 @@ func (k *Keeper) endDrain(result error) error {
 		return result
 	}
 	if d.err = result; !k.Over() {
-		k.engine.Unpause()
+		k.engine.ReleaseWrites()
 	}
 	close(d.over)
 	return result

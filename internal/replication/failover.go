@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	forever       = 100 * 365 * 24 * time.Hour
 	failoverCheck = 5 * time.Millisecond
 
 	errSupervised command.Error = "ERR FAILOVER not allowed in a cluster or a group. Use CLUSTER FAILOVER or SENTINEL FAILOVER."
@@ -105,7 +104,7 @@ func (n *Node) failOver(c *command.Call) error {
 	}
 	n.failover = f
 	n.spawn(func() { n.awaitSuccessor(f) })
-	n.engine.Pause(forever, false)
+	n.engine.HoldWrites()
 	return c.ReplyOK()
 }
 
@@ -115,7 +114,6 @@ func (n *Node) awaitSuccessor(f *failover) {
 			if waiting = n.failover == f; !waiting {
 				return
 			}
-			n.engine.Pause(forever, false) // CLIENT UNPAUSE must not let writes get lost
 			successor, late := n.successor(f), f.timeout > 0 && time.Since(began) > f.timeout
 			if successor.Host == "" && late && f.force {
 				successor = f.target
@@ -153,7 +151,7 @@ func (n *Node) abortFailover(keys *keyspace.Worker, reason any) {
 
 func (n *Node) endFailover() {
 	n.locked(func() { n.failover = nil })
-	n.engine.Unpause()
+	n.engine.ReleaseWrites()
 }
 
 func (l *link) completeFailover() {

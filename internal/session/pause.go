@@ -7,24 +7,45 @@ import (
 	"github.com/sorreldb/sorrel/internal/command"
 )
 
-// pause is the state of CLIENT PAUSE. It changes only behind the gate.
+// pause is the state of CLIENT PAUSE and HoldWrites. It changes only behind the gate.
 type pause struct {
-	on, all bool
-	until   time.Duration
+	on         bool // for either reason
+	timed, all bool
+	until      time.Duration
+	holds      int
 }
 
 // Pause holds back writes, or all commands, for at least d more. Keys stop
 // being removed when they expire. The gate must be closed.
 func (e *Engine) Pause(d time.Duration, all bool) {
 	p := &e.pause
-	p.on, p.all, p.until = true, p.all || all, max(p.until, e.Space.Clock.Uptime()+d)
+	p.on, p.timed, p.all, p.until = true, true, p.all || all, max(p.until, e.Space.Clock.Uptime()+d)
 	e.Space.HoldExpiry(true) // this also wakes the workers, one of which will end the pause
 }
 
-// Unpause ends any pause. The gate must be closed.
+// Unpause undoes Pause. The gate must be closed.
 func (e *Engine) Unpause() {
-	e.pause = pause{}
-	e.Space.HoldExpiry(e.following)
+	e.pause = pause{holds: e.pause.holds}
+	e.reviewPause()
+}
+
+// HoldWrites pauses writes until its own ReleaseWrites, whatever else pauses or
+// unpauses. The gate must be closed.
+func (e *Engine) HoldWrites() {
+	e.pause.holds++
+	e.reviewPause()
+}
+
+// ReleaseWrites undoes one HoldWrites. The gate must be closed.
+func (e *Engine) ReleaseWrites() {
+	e.pause.holds--
+	e.reviewPause()
+}
+
+func (e *Engine) reviewPause() {
+	p := &e.pause
+	p.on = p.timed || p.holds > 0
+	e.Space.HoldExpiry(e.following || p.on)
 	for s := range e.Sessions() {
 		s.release()
 	}
@@ -42,12 +63,12 @@ func (s *Session) release() {
 // may rest. It needs a run.
 func (w *Worker) tendPause() time.Duration {
 	p := &w.engine.pause
-	if p.on && w.uptime >= p.until {
+	if p.timed && w.uptime >= p.until {
 		if w.keys.CloseGate(); w.uptime >= p.until {
 			w.engine.Unpause()
 		}
 	}
-	if !p.on {
+	if !p.timed {
 		return math.MaxInt64
 	}
 	return p.until - w.uptime + time.Millisecond // a loop sleeps in whole milliseconds

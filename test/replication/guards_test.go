@@ -133,6 +133,28 @@ func TestOnlyAForeignReplicasSnapshotNamesTheNewestFormat(t *testing.T) {
 	}
 }
 
+func TestPausesEndOneByOne(t *testing.T) {
+	for command, field := range map[string][2]string{"SHUTDOWN": {"shutdown_in_milliseconds", "9"}, "FAILOVER": {"master_failover_state", "waiting"}} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			primary := start(t, "--shutdown-timeout", "999")
+			at(t, primary.addr).Send("PSYNC", "?", "-1") // it never confirms
+			primary.awaitInfo("connected_slaves", "1")
+			at(t, primary.addr).Send(command)
+			primary.awaitInfo(field[0], field[1])
+			writer := at(t, primary.addr)
+			writer.Send("INCR", "a")
+			primary.Expect(ok, "CLIENT", "UNPAUSE")
+			writer.ExpectSilence(moment)
+			primary.Expect(ok, "CLIENT", "PAUSE", "600000", "WRITE")
+			primary.Expect(ok, command, "ABORT")
+			writer.ExpectSilence(moment)
+			primary.Expect(ok, "CLIENT", "UNPAUSE")
+			writer.ExpectNext(":1\r\n")
+		})
+	}
+}
+
 func testShutdownWaits(t *testing.T, sorrel string) {
 	primary := launch(t, sorrel)
 	slow := at(t, primary.Addr)

@@ -181,6 +181,7 @@ func testPairing(t *testing.T, primaryBinary, replicaBinary string, filters bool
 	w.write(primary.node, func() { link.allow(-1) })
 	primary.awaitInfo("slave0", "online") // Redis may resume only once it has confirmed its snapshot
 	replica.expectDataOf(primary.node)
+	fullSyncs := primary.info("sync_full") // a FLUSHALL makes Redis give up a snapshot
 
 	w.write(primary.node, func() {})
 	replica.expectDataOf(primary.node)
@@ -188,7 +189,7 @@ func testPairing(t *testing.T, primaryBinary, replicaBinary string, filters bool
 	link.allow(-1)
 	replica.expectDataOf(primary.node)
 	if primary.expectInfo("sync_partial_err", "0"); replica.info("server_name") == "sorrel" {
-		primary.expectInfo("sync_full", "1") // after some cuts, Redis does not ask to resume
+		primary.expectInfo("sync_full", fullSyncs) // after some cuts, Redis does not ask to resume
 	}
 
 	w.write(primary.node, replica.Kill)
