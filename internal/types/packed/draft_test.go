@@ -22,7 +22,7 @@ func TestDraftFindsWhatItHolds(t *testing.T) {
 				held = append(held, string(element))
 			}
 		}
-		if d.Len() != len(held) || Count(d.Bytes()) != len(held) {
+		if d.Len() != len(held) || Seek(d.Bytes(), 0, len(held)) != len(d.Bytes()) {
 			t.Fatalf("holds %d, want %d", d.Len(), len(held))
 		}
 	})
