@@ -80,8 +80,7 @@ func TestAGroupMovesInFromAnOutsidePrimary(t *testing.T) {
 	nodes[1].Must("REPLICAOF %s", strings.Replace(peer.Addr, ":", " ", 1))
 	nodes[2].eventually("1", "GET early")
 	expectError(t, nodes[0].Do("SET mine 1"), "READONLY")
-	nodes[0].eventually("shard_in_sync_replicas:2", "INFO raft")
-	nodes[0].Stop()
+	nodes[2].eventually("OK", "GROUP FAILOVER")
 	redis.Must("SET late 2")
 	for _, n := range nodes[1:] {
 		n.eventually("2", "GET late")
