@@ -29,6 +29,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/admin"
@@ -64,6 +65,9 @@ type Node struct {
 	running sync.WaitGroup
 
 	supervisor *Supervision // or nil
+	// strayed is set once a replica may have written or evicted by itself. Its data is
+	// then not the history's, which it therefore cannot continue as a primary.
+	strayed atomic.Bool
 
 	mu       sync.Mutex
 	settings config.Replication // ahead of the store's while CONFIG SET runs
@@ -210,7 +214,9 @@ func (n *Node) lead(keys *keyspace.Worker) {
 	position := n.keeper.Tap(keys, n.record)
 	n.engine.PublishEffects(true)
 	n.locked(func() {
-		if n.source == primaryStream {
+		if n.strayed.Load() {
+			n.restart(admin.RandomID(), n.backlog.end)
+		} else if n.source == primaryStream {
 			n.rename(admin.RandomID())
 		}
 		n.marks = []mark{{position, n.backlog.end}}
@@ -244,6 +250,7 @@ func (n *Node) rename(id string) {
 func (n *Node) restart(id string, offset int64) {
 	n.dropReplicas()
 	n.history, n.backlog, n.askedAt, n.filter = history{id: id}, backlog{end: offset}, 0, filterSeen{}
+	n.strayed.Store(false)
 	n.oweFrom(offset)
 }
 

@@ -34,10 +34,13 @@ func (n *Node) refuse() {
 	if now == n.refusing {
 		return
 	}
+	if n.refusing.evicts {
+		n.strayed.Store(true)
+	}
 	if n.engine.Space.AllowOwn(now.writable, now.evicts); now.writable {
 		n.startTicking()
 	}
-	if n.refusing = now; now.writes == nil && !now.stale {
+	if n.refusing = now; now.writes == nil && !now.stale && !now.writable {
 		n.engine.Refuse(session.Replication, nil)
 		return
 	}
@@ -47,6 +50,8 @@ func (n *Node) refuse() {
 			return now.writes
 		case now.stale && (spec.Flags&command.Stale == 0 || flags&(command.Write|command.ReadOnly|command.ScriptRunner) != 0):
 			return errStale
+		case flags&command.Write != 0 && now.writable:
+			n.strayed.Store(true)
 		}
 		return nil
 	})

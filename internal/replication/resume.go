@@ -16,10 +16,11 @@ import (
 const bookmarkName = "replication.json"
 
 type bookmark struct {
-	ID     string
-	Offset int64
-	DB     int
-	Vetted map[string]bool
+	ID      string
+	Offset  int64
+	DB      int
+	Vetted  map[string]bool
+	Strayed bool
 	// Files describes the data that the offset belongs to. Any other may have been put
 	// there meanwhile, such as a backup.
 	Files string
@@ -57,6 +58,7 @@ func (n *Node) resume() bool {
 	}
 	n.restart(b.ID, b.Offset)
 	n.db, n.source, n.vetted = b.DB, primaryStream, b.Vetted
+	n.strayed.Store(b.Strayed)
 	return true
 }
 
@@ -66,7 +68,7 @@ func (n *Node) Close(closed error) error {
 		return closed
 	}
 	_ = n.engine.Commit() // there is no log left to fail
-	text, err := json.Marshal(bookmark{n.id, n.backlog.end, n.db, n.vetted, n.describeFiles()})
+	text, err := json.Marshal(bookmark{n.id, n.backlog.end, n.db, n.vetted, n.strayed.Load() || n.refusing.evicts, n.describeFiles()})
 	if err == nil {
 		err = maybe.WriteFile(n.bookmarkPath(), text, 0o600)
 	}

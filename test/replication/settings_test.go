@@ -30,6 +30,23 @@ func TestWritableReplica(t *testing.T) {
 	replica.expectError("READONLY", "SET", "own", "1")
 }
 
+func TestPromotionPassesOnAReplicasOwnWrites(t *testing.T) {
+	for _, test := range []struct{ request, resumed string }{
+		{"GET a", "1"}, {"INCR a", "0"}, {"EVAL redis.call('incr','a') 0", "0"},
+	} {
+		t.Run(test.request, func(t *testing.T) {
+			primary, replica := pair(t, "--replica-read-only", "no")
+			primary.Expect(ok, "SET", "a", "1")
+			replica.catchUp(primary)
+			replica.Do(strings.Fields(test.request)...)
+			replica.Expect(ok, "REPLICAOF", "NO", "ONE")
+			primary.follow(replica.addr)
+			primary.expectDataOf(replica)
+			replica.expectInfo("sync_partial_ok", test.resumed)
+		})
+	}
+}
+
 func TestReplicaEvictsOnlyIfAsked(t *testing.T) {
 	primary, replica := pair(t)
 	replica.Expect(ok, "CONFIG", "SET", "maxmemory", "8mb", "maxmemory-policy", "allkeys-lru")
