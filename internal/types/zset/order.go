@@ -54,14 +54,35 @@ func (l *Large) at(rank int) ([]byte, float64) {
 	return l.record(leaf(c.Data()).ref(i))
 }
 
-func (l *Large) firstWhere(reached func(member []byte) bool) int {
+// firstWhere returns the first rank, from the given one on, whose member has reached something.
+func (l *Large) firstWhere(from int, reached func(member []byte) bool) int {
 	var c btree.Cursor
-	return sort.Search(l.order.Len(), func(rank int) bool {
+	reachedAt := func(rank int) bool {
 		if rank < c.Start() || rank >= c.Start()+c.Count() {
 			c.Seek(&l.order, rank)
 		}
 		return reached(l.members.Env().Key(leaf(c.Data()).ref(rank - c.Start())))
-	})
+	}
+	to := l.order.Len()
+	if near := from + readAhead; from > 0 && near < to && reachedAt(near) { // most ranges are short
+		to = near
+	}
+	for to-from > readAhead {
+		if middle := from + (to-from)/2; reachedAt(middle) {
+			to = middle
+		} else {
+			from = middle + 1
+		}
+	}
+	// The last few records load together.
+	if from < to {
+		l.each(Span{from, to}, false, func(member []byte, _ float64) {
+			if !reached(member) {
+				from++
+			}
+		})
+	}
+	return from
 }
 
 func (l *Large) each(span Span, reverse bool, visit Visitor) {

@@ -190,11 +190,12 @@ type NameBound struct {
 // ByName returns the span of the members from low to high. That is defined
 // only if their scores leave them in order of name, as equal scores do.
 func (z ZSet) ByName(low, high NameBound) Span {
-	from, to := z.countBefore(low, low.Exclusive), z.countBefore(high, !high.Exclusive)
-	return Span{from, max(from, to)}
+	from := z.countBefore(low, low.Exclusive, 0)
+	return Span{from, max(from, z.countBefore(high, !high.Exclusive, from))}
 }
 
-func (z ZSet) countBefore(b NameBound, orEqual bool) int {
+// countBefore may take it that the count is at least least.
+func (z ZSet) countBefore(b NameBound, orEqual bool, least int) int {
 	reached := func(member []byte) bool {
 		order := bytes.Compare(member, b.Name)
 		return order > 0 || order == 0 && !orEqual
@@ -205,7 +206,7 @@ func (z ZSet) countBefore(b NameBound, orEqual bool) int {
 	case b.Infinite > 0:
 		return z.Len()
 	case z.large != nil:
-		return z.large.firstWhere(reached)
+		return z.large.firstWhere(least, reached)
 	}
 	return z.small.firstWhere(reached)
 }
