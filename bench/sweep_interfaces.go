@@ -98,7 +98,8 @@ func inScripts(l line) line {
 // embedded compares Sorrel inside this process with a peer behind a socket. The CPU time is the
 // client's and the server's together.
 func embedded(l line) probe {
-	return l.probe(func(ctx context.Context, s *server, length time.Duration) (sample, error) {
+	const copies = 50_000
+	return l.probe(func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // this process has one core
 		conn, err := s.dialAsLibrary(ctx)
 		if err != nil {
@@ -109,9 +110,9 @@ func embedded(l line) probe {
 		if err != nil {
 			return sample{}, err
 		}
-		commands, end := 0, time.Now().Add(2*length)
+		commands := 0
 		server, err := s.costOf(func() error {
-			commands, err = converse(conn, l.templates(), func(int) bool { return time.Now().Before(end) })
+			commands, err = converse(conn, l.templates(), copies)
 			return err
 		})
 		after, clockErr := cpuTime(os.Getpid())
@@ -135,12 +136,12 @@ func (s *server) dialAsLibrary(ctx context.Context) (net.Conn, error) {
 		return nil, err
 	}
 	data := mainData()[0]
-	_, err = converse(conn, data.templates, func(sent int) bool { return sent < data.times })
+	_, err = converse(conn, data.templates, data.times)
 	return conn, err
 }
 
-// converse sends the templates, 50 times to a batch, while more allows, and counts the commands.
-func converse(conn net.Conn, templates []string, more func(sent int) bool) (commands int, err error) {
+// converse sends the templates so many times, 50 to a batch, and counts the commands.
+func converse(conn net.Conn, templates []string, times int) (commands int, err error) {
 	const copies = 50
 	s, err := compile(templates)
 	if err != nil {
@@ -151,7 +152,7 @@ func converse(conn net.Conn, templates []string, more func(sent int) bool) (comm
 		defer close(done)
 		from, replies := numbers{random: *rand.NewPCG(1, 1)}, checker{wants: s.replies}
 		batch, input := bytes.Repeat(s.request, copies), make([]byte, readSize)
-		for err == nil && (commands == 0 || more(int(from.sent))) {
+		for err == nil && int(from.sent) < times {
 			s.patch(batch, &from)
 			replies.owed = copies * len(s.replies)
 			commands += replies.owed
