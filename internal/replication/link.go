@@ -191,13 +191,7 @@ func (w *wire) Read(p []byte) (int, error) {
 	return size, err
 }
 
-func (w *wire) send(words ...string) error {
-	text := resp.AppendArrayHeader(nil, len(words))
-	for _, word := range words {
-		text = resp.AppendBulk(text, word)
-	}
-	return w.write(text)
-}
+func (w *wire) send(words ...string) error { return w.write(resp.AppendWords(nil, words)) }
 
 func (w *wire) write(text []byte) error {
 	_ = w.SetWriteDeadline(w.deadline())

@@ -59,9 +59,7 @@ func usersOf(c *command.Call) *acl.Users { return Of(c).Engine().Users }
 
 func writeTexts(out *resp.Writer, start func(int), texts []string) {
 	start(len(texts))
-	for _, text := range texts {
-		out.Text(text)
-	}
+	out.Texts(texts...)
 }
 
 func replyTexts(c *command.Call, texts []string) error {
@@ -115,9 +113,7 @@ func aclGetUser(c *command.Call) error {
 		return c.ReplyNull()
 	}
 	describe := func(s *acl.Selector) {
-		for _, text := range []string{"commands", s.Commands(), "keys", s.Keys(), "channels", s.Channels()} {
-			out.Text(text)
-		}
+		out.Texts("commands", s.Commands(), "keys", s.Keys(), "channels", s.Channels())
 	}
 	out.Map(6)
 	out.Text("flags")
@@ -174,9 +170,7 @@ func aclLog(c *command.Call) (err error) {
 	for _, e := range entries {
 		out.Map(10)
 		number("count", e.Count)
-		for _, text := range []string{"reason", e.Reason.String(), "context", e.Context, "object", e.Object, "username", e.User, "age-seconds"} {
-			out.Text(text)
-		}
+		out.Texts("reason", e.Reason.String(), "context", e.Context, "object", e.Object, "username", e.User, "age-seconds")
 		out.Double(float64(now.Sub(e.Updated).Milliseconds()) / 1000)
 		out.Text("client-info")
 		out.Text(e.Client)

@@ -2,10 +2,8 @@ package session
 
 import (
 	"errors"
-	"math"
 
 	"github.com/sorreldb/sorrel/internal/command"
-	"github.com/sorreldb/sorrel/internal/resp"
 )
 
 // adoptBetweenClocks is how many bytes of commands run between looks at the clock.
@@ -21,7 +19,7 @@ type Adopter struct {
 
 // NewAdopter returns an Adopter that asks admit about each command before it runs.
 func (e *Engine) NewAdopter(admit func(*command.Request) error) *Adopter {
-	return &Adopter{engine: e, replayer: e.newReplayer(e.workers[0]), admit: admit}
+	return &Adopter{engine: e, replayer: newReplayer(e.workers[0]), admit: admit}
 }
 
 // Adopt runs commands for a slice of time, inside Engine.Exclusively, and returns how
@@ -37,7 +35,7 @@ func (a *Adopter) Adopt(input []byte) (done int, err error) {
 		defer r.batch.release()
 		for first := true; done < len(input) && (first || !w.outOfTime()); first = false {
 			start, timed := done, done
-			if _, err := r.batch.parse(w, &resp.Parser{MaxBulk: math.MaxInt64}, input[start:], batchRequests); err != nil {
+			if _, err := r.parse(input[start:], batchRequests); err != nil {
 				return err
 			} else if len(r.batch.requests) == 0 {
 				return errors.New("a command is empty or cut short")
@@ -48,10 +46,8 @@ func (a *Adopter) Adopt(input []byte) (done int, err error) {
 				if err := a.run(request); err != nil {
 					return cannotApply(request, err)
 				}
-				if log != nil && request.Encoded != nil {
-					log.Encoded(0, request.Encoded)
-				} else if log != nil {
-					log.Command(0, request.Args)
+				if log != nil {
+					request.logTo(log, 0)
 				}
 				if done, ran = start+request.end, ran+1; done-timed >= adoptBetweenClocks {
 					if timed = done; w.lateNow() {
@@ -80,6 +76,5 @@ func (a *Adopter) run(r *request) error {
 	if err := a.admit(&r.Request); err != nil {
 		return err
 	}
-	a.replayer.call.Request = r.Request
 	return a.replayer.run(r)
 }

@@ -118,15 +118,11 @@ func hello(c *command.Call) error {
 func (s *Session) describeServer() {
 	out := &s.out
 	out.Map(7)
-	for _, text := range []string{"server", "redis", "version", RedisVersion, "proto"} {
-		out.Text(text)
-	}
+	out.Texts("server", "redis", "version", RedisVersion, "proto")
 	out.Int(s.protocol())
 	out.Text("id")
 	out.Int64(s.id)
-	for _, text := range []string{"mode", s.ServerMode(), "role", s.Engine().role(), "modules"} {
-		out.Text(text)
-	}
+	out.Texts("mode", s.ServerMode(), "role", s.Engine().role(), "modules")
 	out.Array(0)
 }
 

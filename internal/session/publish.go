@@ -92,9 +92,7 @@ func listChannels(kind pubsub.Kind) func(*command.Call) error {
 			names = slices.DeleteFunc(names, func(name string) bool { return !pattern.Match([]byte(name)) })
 		}
 		c.Out.Array(len(names))
-		for _, name := range names {
-			c.Out.Text(name)
-		}
+		c.Out.Texts(names...)
 		return nil
 	}
 }

@@ -19,9 +19,7 @@ type Replayer struct {
 	// Failed is told of a command that gave an error, and may return one to stop.
 	Failed func(args [][]byte, err error) error
 
-	client *Session
-	batch  batch
-	call   command.Call
+	runner
 	text   []byte // commands yet to run
 	queued int
 	config config.Config
@@ -29,14 +27,11 @@ type Replayer struct {
 
 // Replay calls load with a Replayer for keys, whose gate must be closed.
 func (e *Engine) Replay(keys *keyspace.Worker, load func(*Replayer) error) error {
-	return e.newReplayer(e.workers[keys.ID()]).replay(load)
+	return newReplayer(e.workers[keys.ID()]).replay(load)
 }
 
-func (e *Engine) newReplayer(w *Worker) *Replayer {
-	r := &Replayer{client: &Session{worker: w, link: Link{Wake: func() {}}}}
-	r.batch.logged = true
-	r.call = command.Call{Keys: w.keys, Table: e.Table, Out: &r.client.out, Client: r.client, Atomic: true}
-	return r
+func newReplayer(w *Worker) *Replayer {
+	return &Replayer{runner: newRunner(&Session{worker: w, link: Link{Wake: func() {}}})}
 }
 
 func (r *Replayer) replay(load func(*Replayer) error) error {
@@ -55,10 +50,7 @@ func (r *Replayer) replay(load func(*Replayer) error) error {
 
 // Command runs a command, now or by the next Flush. It does not keep args.
 func (r *Replayer) Command(args [][]byte) error {
-	r.text = resp.AppendArrayHeader(r.text, len(args))
-	for _, arg := range args {
-		r.text = resp.AppendBulk(r.text, arg)
-	}
+	r.text = resp.AppendWords(r.text, args)
 	if r.queued++; r.queued < batchRequests && len(r.text) < pauseAt {
 		return nil
 	}
@@ -72,7 +64,7 @@ func (r *Replayer) Flush() error {
 	}
 	w, b, c, text := r.client.worker, &r.batch, &r.call, r.text
 	r.text, r.queued = text[:0], 0
-	if _, err := b.parse(w, &resp.Parser{MaxBulk: math.MaxInt64}, text, math.MaxInt); err != nil {
+	if _, err := r.parse(text, math.MaxInt); err != nil {
 		return err
 	}
 	w.keys.Select(r.client.db)
@@ -80,11 +72,12 @@ func (r *Replayer) Flush() error {
 	var effects int64
 	defer func() { w.engine.progress.uncounted.Add(effects) }()
 	for i := range b.requests {
-		if c.Request = b.requests[i].Request; c.Spec == nil || c.Spec.Name != "select" {
+		request := &b.requests[i]
+		if request.Spec == nil || request.Spec.Name != "select" {
 			effects++
 		}
-		if err := r.run(&b.requests[i]); err != nil {
-			if err = r.Failed(c.Args, err); err != nil {
+		if err := r.run(request); err != nil {
+			if err = r.Failed(request.Args, err); err != nil {
 				return err
 			}
 		}
@@ -105,11 +98,7 @@ func (r *Replayer) run(request *request) error {
 	if spec := request.Spec; spec.Flags&(command.Admin|command.Control) != 0 && spec.Flags&command.Write == 0 {
 		return fmt.Errorf("%s does not belong in a log", spec.Name)
 	}
-	err := r.call.Run()
-	if r.call.Unfinished() {
-		r.call.Finish()
-	}
-	return err
+	return r.runWhole(request)
 }
 
 // StepAside lets clients be served for a moment, even in the middle of a value.

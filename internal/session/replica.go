@@ -2,7 +2,6 @@ package session
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -74,11 +73,8 @@ type Applier struct {
 	// AckWanted is set by REPLCONF GETACK.
 	AckWanted bool
 
+	runner
 	warned bool // of a skipped command
-	client *Session
-	batch  batch
-	call   command.Call
-	parser resp.Parser
 
 	// A transaction runs once all of it has come. These say how far it has been checked.
 	scanner resp.Parser
@@ -94,13 +90,8 @@ func (e *Engine) NewApplier(link Link, db int) (*Applier, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Applier{client: s, batch: batch{logged: true}, parser: resp.Parser{MaxBulk: math.MaxInt64}}
-	a.scanner = a.parser
-	e.Exclusively(func(keys *keyspace.Worker) {
-		s.fromPrimary, s.noEvict, s.db = true, true, db
-		a.call = command.Call{Keys: keys, Table: e.Table, Out: &s.out, Client: s, Atomic: true}
-	})
-	return a, nil
+	e.Exclusively(func(*keyspace.Worker) { s.fromPrimary, s.noEvict, s.db = true, true, db })
+	return &Applier{runner: newRunner(s), scanner: resp.Parser{MaxBulk: math.MaxInt64}}, nil
 }
 
 // Close closes the session.
@@ -138,16 +129,16 @@ func (a *Applier) Apply(input []byte) (done int, err error) {
 
 // applySome runs a batch up to its first transaction, and that too if it is whole.
 func (a *Applier) applySome(input []byte, log *effect.Buffer) (int, error) {
-	w, b := a.client.worker, &a.batch
+	b := &a.batch
 	defer b.release()
 	if a.scanned > 0 {
 		return a.applyTransaction(input, log)
 	}
-	size, err := b.parse(w, &a.parser, input, batchRequests)
+	size, err := a.parse(input, batchRequests)
 	if len(b.requests) == 0 {
 		return size, err
 	}
-	if a.parser.Forget(); is(&b.requests[0], "multi") {
+	if is(&b.requests[0], "multi") {
 		a.scanned = b.requests[0].end
 		return a.applyTransaction(input, log)
 	}
@@ -169,7 +160,7 @@ func (a *Applier) applyTransaction(input []byte, log *effect.Buffer) (int, error
 	}
 	size, b := a.scanned, &a.batch
 	a.scanned, a.words = 0, nil
-	if _, err := b.parse(a.client.worker, &a.parser, input[:size], math.MaxInt); err != nil {
+	if _, err := a.parse(input[:size], math.MaxInt); err != nil {
 		return 0, err
 	}
 	body := b.requests[1 : len(b.requests)-1]
@@ -209,10 +200,8 @@ func (a *Applier) run(requests []request, log *effect.Buffer) (end int, err erro
 		case r.Spec.Flags&(command.Write|command.MayReplicate) == 0:
 		case log == nil:
 			unlogged++
-		case r.Encoded != nil:
-			log.Encoded(s.db, r.Encoded)
 		default:
-			log.Command(s.db, r.Args)
+			r.logTo(log, s.db)
 		}
 	}
 	w.engine.progress.uncounted.Add(unlogged)
@@ -237,11 +226,7 @@ func (a *Applier) runOne(r *request) error {
 			return errors.New("it has no place in a replication stream")
 		}
 	}
-	c.Request = r.Request
-	err := c.Run()
-	if c.Unfinished() {
-		c.Finish()
-	}
+	err := a.runWhole(r)
 	w.untimed = append(w.untimed, &w.stats.Commands[c.Spec.ID])
 	if err == nil || c.Spec.Name == "select" || !w.keys.Space.MayDiffer() {
 		a.show(r)
@@ -260,8 +245,4 @@ func (a *Applier) show(r *request) {
 		a.call.Request = r.Request
 		m.feed(&a.call, a.client.link.Remote)
 	}
-}
-
-func cannotApply(r *request, err error) error {
-	return fmt.Errorf("the command %.60q cannot be applied: %.200s", r.Args[:min(len(r.Args), 2)], command.ReplyText(err))
 }

@@ -208,8 +208,6 @@ func clientTrackingInfo(c *command.Call) error {
 	c.Out.Int64(o.Redirect)
 	c.Out.Text("prefixes")
 	c.Out.Array(len(s.trackedPrefixes()))
-	for _, prefix := range s.trackedPrefixes() {
-		c.Out.Text(prefix)
-	}
+	c.Out.Texts(s.trackedPrefixes()...)
 	return nil
 }

@@ -53,10 +53,7 @@ func (s *Session) enqueue(c *command.Call) {
 	if c.Encoded != nil {
 		t.queue = append(t.queue, c.Encoded...)
 	} else {
-		t.queue = resp.AppendArrayHeader(t.queue, len(c.Args))
-		for _, arg := range c.Args {
-			t.queue = resp.AppendBulk(t.queue, arg)
-		}
+		t.queue = resp.AppendWords(t.queue, c.Args)
 	}
 	s.out.Queued()
 }

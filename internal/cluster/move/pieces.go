@@ -64,7 +64,7 @@ func (c *cutter) flush() {
 }
 
 func (c *cutter) command(name string, args ...[]byte) {
-	if c.text = appendCommand(c.text, name, args...); len(c.text) >= usualFrame {
+	if c.text = resp.AppendCommand(c.text, name, args...); len(c.text) >= usualFrame {
 		c.flush()
 	}
 }

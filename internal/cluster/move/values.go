@@ -61,28 +61,20 @@ func (v *values) add(c *cell.Cell) {
 		payload, err := v.encoder.FinishDump()
 		v.text, v.err = appendRestore(v.text, c.Name(), deadline, payload), cmp.Or(v.err, err)
 	case deadline == 0:
-		v.text = appendCommand(v.text, "SET", c.Name(), str.Get(c, &digits))
+		v.text = resp.AppendCommand(v.text, "SET", c.Name(), str.Get(c, &digits))
 	default:
-		v.text = appendCommand(v.text, "SET", c.Name(), str.Get(c, &digits), []byte("PXAT"), num.AppendInt(room[:0], deadline))
+		v.text = resp.AppendCommand(v.text, "SET", c.Name(), str.Get(c, &digits), []byte("PXAT"), num.AppendInt(room[:0], deadline))
 	}
 	if c.Token() != 0 {
 		v.text = appendNote(v.text, locks.AppendNote(nil, c))
 	}
 }
 
-func appendCommand(dst []byte, name string, args ...[]byte) []byte {
-	dst = resp.AppendBulk(resp.AppendArrayHeader(dst, 1+len(args)), name)
-	for _, arg := range args {
-		dst = resp.AppendBulk(dst, arg)
-	}
-	return dst
-}
-
 func appendRestore(dst, name []byte, deadline int64, payload []byte) []byte {
 	var room str.Digits
-	return appendCommand(dst, "RESTORE", name, num.AppendInt(room[:0], deadline), payload, []byte("ABSTTL"))
+	return resp.AppendCommand(dst, "RESTORE", name, num.AppendInt(room[:0], deadline), payload, []byte("ABSTTL"))
 }
 
 func appendNote(dst, note []byte) []byte {
-	return appendCommand(dst, "PUBLISH", []byte(locks.Channel), note)
+	return resp.AppendCommand(dst, "PUBLISH", []byte(locks.Channel), note)
 }
