@@ -40,21 +40,34 @@ func (n *Node) refuse() {
 	if n.engine.Space.AllowOwn(now.writable, now.evicts); now.writable {
 		n.startTicking()
 	}
-	if n.refusing = now; now.writes == nil && !now.stale && !now.writable {
-		n.engine.Refuse(session.Replication, nil)
-		return
-	}
-	n.engine.Refuse(session.Replication, func(spec *command.Spec, flags command.Flags) error {
-		switch {
-		case flags&command.Write != 0 && now.writes != nil:
+	n.refusing = now
+	var writes, reads session.Refusal
+	if now.writes != nil || now.writable {
+		writes = func(_ *command.Spec, flags command.Flags) error {
+			if flags&command.Write == 0 {
+				return nil
+			}
+			if now.writable && !now.stale {
+				n.strayed.Store(true)
+			}
 			return now.writes
-		case now.stale && (spec.Flags&command.Stale == 0 || flags&(command.Write|command.ReadOnly|command.ScriptRunner) != 0):
-			return errStale
-		case flags&command.Write != 0 && now.writable:
-			n.strayed.Store(true)
 		}
-		return nil
-	})
+	}
+	if now.stale {
+		reads = refuseStale
+		n.engine.Refuse(session.LinkDown, reads) // before any other is lifted
+	}
+	n.engine.Refuse(session.Replication, writes)
+	n.engine.Refuse(session.LinkDown, reads)
+}
+
+func refuseStale(spec *command.Spec, flags command.Flags) error {
+	const usesData = command.Write | command.ReadOnly | command.ScriptRunner
+	// A script is judged by what it declares, and EXEC by its commands.
+	if flags&command.Stale == 0 || spec.Flags&command.ScriptRunner == 0 && flags&usesData != 0 {
+		return errStale
+	}
+	return nil
 }
 
 func (n *Node) checksReplicas() bool {

@@ -18,6 +18,7 @@ const (
 	LogFailed
 	SaveFailed
 	Replication
+	LinkDown
 	TooFewInSync
 	Loading
 	reasons
@@ -26,6 +27,8 @@ const (
 // A Refusal returns the error for a command, or nil to let it run. The flags of
 // EXEC include those of its commands; and a script is asked about as a Write
 // before it starts, if it declares that it may write, and else at its first.
+// LinkDown is also asked about a script without its Stale flag, unless it allows
+// stale data, and otherwise about each of its commands.
 type Refusal func(spec *command.Spec, flags command.Flags) error
 
 type refusals struct {
@@ -61,6 +64,13 @@ func (r *refusals) check(spec *command.Spec, flags command.Flags) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func (r *refusals) checkOnly(reason Reason, spec *command.Spec, flags command.Flags) error {
+	if all := r.inForce.Load(); all != nil && all[reason] != nil {
+		return all[reason](spec, flags)
 	}
 	return nil
 }

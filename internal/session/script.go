@@ -30,6 +30,11 @@ func (s *Session) BeginScript(r *script.Run) error {
 			return err
 		}
 	}
+	if spec := r.Call.Spec; r.Flags&script.AllowStale == 0 && w.engine.refusals.any() {
+		if err := w.engine.refusals.checkOnly(LinkDown, spec, spec.Flags&^command.Stale); err != nil {
+			return err
+		}
+	}
 	w.script.call.Out, w.script.call.Client = r.Out, s
 	w.script.db, w.script.nextPause, r.StartedAt = s.db, 0, w.uptime
 	return nil
@@ -84,6 +89,8 @@ func (s *Session) admitFromScript(r *script.Run, args [][]byte) (*command.Spec, 
 		return spec, command.Error("ERR Wrong number of args calling Redis command from script")
 	case spec.Flags&command.NoScript != 0 && (!e.scriptsMayCallAll || breaksScript(spec)):
 		return spec, command.Error("ERR This Redis command is not allowed from script")
+	case r.Flags&script.AllowStale != 0 && e.refusals.checkOnly(LinkDown, spec, spec.Flags) != nil:
+		return spec, command.Error("ERR Can not execute the command on a stale replica")
 	case s.login.guarded && !s.MayCall(spec, args):
 		return spec, s.denyScripted(spec, args)
 	case r.ReadOnly && spec.Flags&(command.Write|command.MayReplicate) != 0:

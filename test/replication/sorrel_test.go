@@ -73,6 +73,11 @@ func TestReplicaRefusesWrites(t *testing.T) {
 	replica.Expect(ok, "CONFIG", "SET", "replica-serve-stale-data", "no")
 	replica.replicaOf(newClosedProxy(t, primary.addr).addr)
 	replica.expectError("MASTERDOWN", "GET", "a")
+	replica.expectError("MASTERDOWN", "EVAL", "return 1", "0")
+	replica.expectError("MASTERDOWN", "EVAL_RO", "#!lua flags=no-writes\nreturn 1", "0")
+	const allowsStale = "#!lua flags=no-writes,allow-stale\n"
+	replica.Expect("$1\r\na\r\n", "EVAL", allowsStale+"return redis.call('echo', 'a')", "0")
+	replica.expectError("ERR Can not execute the command on a stale replica", "EVAL_RO", allowsStale+"return redis.call('get', 'a')", "0")
 	replica.Expect(ok, "REPLICAOF", "NO", "ONE")
 	replica.Expect(ok, "SET", "a", "1")
 }
