@@ -96,6 +96,8 @@ func TestAcrossNodes(t *testing.T) {
 		nodes[0].Must("SPUBLISH b hello")
 		expect(listeners[0], "smessage", "b", "hello")
 		expect(listeners[2], "smessage", "b", "hello")
+		nodes[0].eventually("publish_sent:3\r", "CLUSTER INFO")
+		nodes[2].eventually("publish_received:3\r", "CLUSTER INFO")
 	})
 	t.Run("keys in a slot", func(*testing.T) {
 		nodes[0].Must("MSET {c}1 1 {c}2 2 {c}3 3") // slot 7365
