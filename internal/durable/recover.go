@@ -1,0 +1,107 @@
+package durable
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/persist"
+)
+
+const (
+	// A load shorter than quietLoad just keeps new clients waiting.
+	quietLoad      = 100 * time.Millisecond
+	stepAsideEvery = 10 * time.Millisecond
+	reportEvery    = 2 * time.Second
+)
+
+// progress is what INFO says of loading.
+type progress struct {
+	loading, loaded bool
+	startedAt       time.Time
+	done, total     int64
+	keys, expired   int64
+}
+
+// recover loads what the folder holds, and makes it durable.
+func (k *Keeper) recover(ctx context.Context, keys *keyspace.Worker, serve func() error) error {
+	cfg := keys.Config
+	if !cfg.AppendOnly && len(cfg.Save) == 0 && persist.IsEmpty(k.folderOptions()) {
+		k.setProgress(func(p *progress) { p.loaded = true })
+		return nil
+	}
+	folder, err := persist.Open(k.folderOptions())
+	if err != nil {
+		return err
+	}
+	started := time.Now()
+	k.setProgress(func(p *progress) { k.folder, p.loading, p.startedAt = folder, true, started })
+	var got persist.Recovered
+	err = k.replay(keys, func(l *load) error {
+		l.keepExpired = k.KeepExpired
+		attend := l.attendant(ctx, serve)
+		loader := l.loader()
+		reportAt := started.Add(reportEvery)
+		loader.Progress = func(done, total int64) {
+			k.setProgress(func(p *progress) { p.done, p.total = done, total })
+			if attend(); time.Now().After(reportAt) {
+				k.logger.Info("loading", "percent", done*100/max(total, 1), "keys", l.loaded)
+				reportAt = time.Now().Add(reportEvery)
+			}
+		}
+		if got, err = folder.Recover(loader); err != nil || l.err != nil {
+			return errors.Join(err, l.err)
+		}
+		if got.Source == persist.FromRDB && l.skipped > 0 {
+			if err := folder.KeepDump(); err != nil {
+				return err
+			}
+		}
+		// No write may be answered before an import is durable.
+		return errors.Join(k.await(keys, k.resumeLog, attend), l.err)
+	})
+	if err != nil {
+		return err
+	}
+	k.setProgress(func(p *progress) { p.loading, p.loaded = false, true })
+	if got.Source != persist.NoSource {
+		k.logger.Info("loaded the data", "from", got.Source, "took", time.Since(started).Round(time.Millisecond))
+	}
+	return nil
+}
+
+func (k *Keeper) resumeLog() error {
+	if !k.currentSettings().AppendOnly {
+		return nil
+	}
+	if err := k.openLog((*persist.Folder).ResumeLog); err != nil || !k.journal.Load().log.NeedsBase() {
+		return err
+	}
+	return k.compact(false)
+}
+
+// attendant returns a function to call often, which lets clients be answered
+// and notices a shutdown.
+func (l *load) attendant(ctx context.Context, serve func() error) func() {
+	due, serving := time.Now().Add(quietLoad), false
+	return func() {
+		if l.err != nil || time.Now().Before(due) {
+			return
+		}
+		if !serving {
+			l.err, serving = serve(), true
+		}
+		l.replayer.StepAside()
+		due = time.Now().Add(stepAsideEvery)
+		if ctx.Err() != nil || l.Over() {
+			l.err = ErrStopped
+		}
+	}
+}
+
+func (k *Keeper) setProgress(change func(*progress)) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	change(&k.progress)
+}
