@@ -121,7 +121,7 @@ func (e *enactor) postFor(state *plan.State, orders plan.Orders) post {
 		p.follows = config.Address(state.Group.Upstream)
 	case plan.Replica:
 		p.follows = config.Address{Host: primary.Host, Port: cmp.Or(primary.Port, primary.TLSPort)}
-		if cfg := e.config(); primary.TLSPort != 0 && (cfg.TLS.Replication || cfg.Port == 0) {
+		if cfg := e.config(); primary.TLSPort != 0 && (cfg.TLS.Replication || cfg.OnlyTLS()) {
 			p.follows.Port = primary.TLSPort
 		}
 	case plan.Idle:

@@ -36,6 +36,12 @@ type Ciphers struct {
 	text string
 }
 
+// OnlyTLS reports whether tls-port is the only TCP port for clients.
+func (c *Config) OnlyTLS() bool { return c.Port == 0 && c.TLS.Port != 0 }
+
+// TLSBetweenNodes reports whether the bus and MIGRATE use TLS.
+func (c *Config) TLSBetweenNodes() bool { return c.TLS.Cluster || c.OnlyTLS() }
+
 func tlsSettings() []*setting {
 	authClients := enum("no yes optional", tls.NoClientCert, tls.RequireAndVerifyClientCert, tls.VerifyClientCertIfGiven)
 	rows := []*setting{

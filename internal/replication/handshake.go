@@ -68,7 +68,7 @@ func (w *wire) ask(words ...string) (string, error) {
 }
 
 func (l *link) secure(cfg *config.Config) bool {
-	return cfg.TLS.Replication || l.node.supervisor != nil && cfg.Port == 0 && cfg.TLS.Port != 0
+	return cfg.TLS.Replication || l.node.supervisor != nil && cfg.OnlyTLS()
 }
 
 func (l *link) dial(cfg *config.Config) (net.Conn, error) {

@@ -17,7 +17,7 @@ import (
 // The users must have been defined.
 func (s *Server) openBus(cfg *config.Config, identity func() bus.Identity) (b *bus.Bus, port int, err error) {
 	var inbound, outbound func() *tls.Config
-	if cfg.TLS.Cluster || cfg.Port == 0 {
+	if cfg.TLSBetweenNodes() {
 		if inbound, err = s.followTLS(cfg, loadTLS); err == nil {
 			outbound, err = s.followTLS(cfg, linkTLS)
 		}

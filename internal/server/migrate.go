@@ -22,7 +22,7 @@ func (s *Server) dialTarget(address string, timeout time.Duration) (conn net.Con
 			s.Engine.Log.Warn("MIGRATE cannot connect", "address", address, "error", err)
 		}
 	}()
-	if onlyTLS := cfg.Port == 0 && cfg.TLS.Port != 0; !cfg.TLS.Cluster && !onlyTLS {
+	if !cfg.TLSBetweenNodes() {
 		return dialer.Dial("tcp", address)
 	}
 	secure, err := linkTLS(cfg)

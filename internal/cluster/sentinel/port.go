@@ -10,7 +10,7 @@ import (
 )
 
 // UsesTLS reports whether sentinel-port speaks TLS, and events name TLS ports.
-func UsesTLS(cfg *config.Config) bool { return cfg.TLS.Port != 0 && (cfg.Port == 0 || cfg.TLS.Cluster) }
+func UsesTLS(cfg *config.Config) bool { return cfg.TLS.Port != 0 && cfg.TLSBetweenNodes() }
 
 // Table returns the part of a server's commands that sentinel-port has.
 func (s *Sentinel) Table(all *command.Table, a *admin.Admin) *command.Table {
