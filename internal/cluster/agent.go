@@ -216,7 +216,7 @@ func (a *Agent) profile() plan.Profile {
 	cfg, id := a.config(), a.identity()
 	c := cfg.Cluster
 	p := plan.Profile{
-		ID: id.ID, Name: c.AnnounceName, Boot: id.Boot, Process: a.process, Progress: a.progress,
+		ID: id.ID, Boot: id.Boot, Process: a.process, Progress: a.progress,
 		Lease: c.NodeTimeout, Priority: cfg.Replication.Priority,
 		Address: plan.Address{
 			Host: cmp.Or(c.AnnounceIP, id.Host), Hostname: c.AnnounceHostname,

@@ -21,7 +21,7 @@ type Cluster struct {
 	Port        int // of the bus; 0 means the client port plus BusPortOffset
 	NodeTimeout time.Duration
 
-	AnnounceIP, AnnounceHostname, AnnounceName     string
+	AnnounceIP, AnnounceHostname                   string
 	AnnouncePort, AnnounceTLSPort, AnnounceBusPort int    // 0 means the port that is served
 	PreferredEndpoint                              string // "ip", "hostname" or "unknown-endpoint"
 
@@ -66,9 +66,6 @@ func clusterSettings() []*setting {
 		live("cluster-announce-hostname", word, "", mutable,
 			func(c *Config) *string { return &c.Cluster.AnnounceHostname },
 			"Host name that clients are told for this node."),
-		live("cluster-announce-human-nodename", word, "", mutable,
-			func(c *Config) *string { return &c.Cluster.AnnounceName },
-			"Name of this node, for people."),
 		live("cluster-announce-port", port, "0", mutable,
 			func(c *Config) *int { return &c.Cluster.AnnouncePort },
 			"Port that clients are told; 0 means port."),

@@ -24,6 +24,7 @@ func tuningSettings() []*setting {
 		tuning("availability-zone", anyText, "", mutable),
 		tuning("bgsave-cpulist bgsave_cpulist", anyText, "", immutable),
 		tuning("bio-cpulist bio_cpulist", anyText, "", immutable),
+		tuning("cluster-announce-human-nodename", anyText, "", mutable),
 		tuning("cluster-blacklist-ttl", anyInteger, "60", mutable),
 		tuning("cluster-compatibility-sample-ratio", anyInteger, "0", mutable),
 		tuning("cluster-config-save-behavior", anyText, "sync", mutable),

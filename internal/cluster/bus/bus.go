@@ -62,7 +62,7 @@ type Identity struct {
 // Caller is where a call or stream came from.
 type Caller struct {
 	Identity
-	Local, Remote net.Addr
+	Remote net.Addr
 }
 
 // Options is what a Bus is made from. Only Identity is required.

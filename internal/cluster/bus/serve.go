@@ -104,7 +104,7 @@ func (b *Bus) identify(conn net.Conn, want string, id Identity, open bool) (Call
 	if host, port, err := net.SplitHostPort(id.Addr); err == nil && host == "" {
 		id.Addr = net.JoinHostPort(hostOf(conn.RemoteAddr()), port)
 	}
-	from := Caller{id, conn.LocalAddr(), conn.RemoteAddr()}
+	from := Caller{id, conn.RemoteAddr()}
 	b.noteAddr(from)
 	return from, ""
 }

@@ -60,7 +60,6 @@ func (a Address) Bus() string {
 type Profile struct {
 	ID string
 	Address
-	Name string `json:",omitempty"`
 	// Boot rises with each start. Process is a random name for that start, and Progress
 	// is how much of the log it found.
 	Boot     int64
