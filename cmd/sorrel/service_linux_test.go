@@ -81,7 +81,7 @@ func testDaemon(t *testing.T, binary string) {
 	if err := daemon.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
-	program.Await(t, "the PID file to go", func() bool {
+	resptest.Await(t, "the PID file to go", func() bool {
 		_, err := os.Stat(pidFile)
 		return errors.Is(err, fs.ErrNotExist)
 	})

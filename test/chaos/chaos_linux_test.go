@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/slot"
 	"github.com/sorreldb/sorrel/test/program"
 )
@@ -137,7 +138,7 @@ func (r *run) awaitWrites() {
 	r.Helper()
 	h := r.history
 	since := h.now()
-	program.Await(r.T, "writes to resume", func() (resumed bool) {
+	resptest.Await(r.T, "writes to resume", func() (resumed bool) {
 		h.locked(func() { resumed = !slices.ContainsFunc(tags, func(tag string) bool { return h.wroteAt[tag] < since }) })
 		return resumed
 	})
@@ -198,7 +199,7 @@ func (r *run) check() {
 	defer c.close()
 	var elements []string
 	for _, tag := range tags {
-		program.Await(r.T, "a list", func() bool {
+		resptest.Await(r.T, "a list", func() bool {
 			reply, result := c.send(tag, "LRANGE", tag+"list", "0", "-1")
 			if result == answered {
 				elements = append(elements, reply.Strings()...)
@@ -206,7 +207,7 @@ func (r *run) check() {
 			return result == answered
 		})
 		for generation := range r.generation.Load() + 1 {
-			program.Await(r.T, "a register", func() bool { return c.read(tag, fmt.Sprint(tag, generation)) == answered })
+			resptest.Await(r.T, "a register", func() bool { return c.read(tag, fmt.Sprint(tag, generation)) == answered })
 		}
 	}
 	h.checkPushes(r.T, elements)

@@ -96,15 +96,11 @@ func (n *node) do(args ...string) resptest.Reply {
 	return reply
 }
 
-func (n *node) info(field string) string {
-	_, rest, _ := strings.Cut(n.do("INFO").Text, "\n"+field+":")
-	value, _, _ := strings.Cut(rest, "\r")
-	return value
-}
+func (n *node) info(field string) string { return n.do("INFO").InfoField(field) }
 
 func (f *fleet) insist(n *node, args ...string) {
 	f.Helper()
-	program.Await(f.T, fmt.Sprint(n.host, args), func() bool { return !n.do(args...).IsError() })
+	resptest.Await(f.T, fmt.Sprint(n.host, args), func() bool { return !n.do(args...).IsError() })
 }
 
 func (f *fleet) members(shard int) []*node {
@@ -117,7 +113,7 @@ func (n *node) leads() bool {
 
 // primary waits until one of some nodes is.
 func (f *fleet) primary(among []*node) (primary *node) {
-	program.Await(f.T, "a primary", func() bool {
+	resptest.Await(f.T, "a primary", func() bool {
 		at := slices.IndexFunc(among, (*node).leads)
 		primary = among[max(at, 0)]
 		return at >= 0
@@ -128,7 +124,7 @@ func (f *fleet) primary(among []*node) (primary *node) {
 func (f *fleet) awaitHealth() {
 	f.Helper()
 	for _, n := range f.nodes {
-		program.Await(f.T, n.host+" to see every node vote and be in sync", func() bool {
+		resptest.Await(f.T, n.host+" to see every node vote and be in sync", func() bool {
 			return n.info("lease_held") == "1" && n.info("raft_voters") == strconv.Itoa(len(f.nodes)) && n.info("raft_members") == strconv.Itoa(len(f.nodes)) &&
 				n.info("shard_up") == "1" && n.info("shard_in_sync_replicas") == strconv.Itoa(len(f.members(n.shard))-1)
 		})
@@ -161,7 +157,7 @@ func (f *fleet) empty(n *node, oldID string) {
 
 // replicate makes a node a replica of whichever of its shard's is the primary.
 func (f *fleet) replicate(n *node) {
-	program.Await(f.T, n.host+" to become a replica", func() bool {
+	resptest.Await(f.T, n.host+" to become a replica", func() bool {
 		return slices.ContainsFunc(f.members(n.shard), func(other *node) bool {
 			return other != n && !n.do("CLUSTER", "REPLICATE", other.info("node_id")).IsError()
 		})

@@ -3,8 +3,8 @@ package clients
 import (
 	"testing"
 
+	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/test/cluster"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func TestIoredisFollowsACluster(t *testing.T) {
@@ -13,7 +13,7 @@ func TestIoredisFollowsACluster(t *testing.T) {
 	nodes := cluster.StartCluster(t, 2, 1)
 	follow(t, nodes[1].Port, "cluster", nodes[0].Stop, func() {
 		nodes[1].Must("CLUSTER MIGRATION IMPORT 3300 3300") // the slot of the script's key
-		program.Await(t, "the move", func() bool { return nodes[1].Do("EXISTS b").Text == "1" })
+		resptest.Await(t, "the move", func() bool { return nodes[1].Do("EXISTS b").Text == "1" })
 	})
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/certtest"
 	"github.com/sorreldb/sorrel/internal/cli"
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 // The key "b" is in slot 3300, which the first of two or three shards has, and "a" in 15495.
@@ -28,7 +27,7 @@ func TestGoRedisFollowsFailoversAndMoves(t *testing.T) {
 		},
 		func() {
 			id := nodes[1].Must("CLUSTER MIGRATION IMPORT 3000 3400 3500 3500").Text
-			program.Await(t, "the move", func() bool { return nodes[1].slots().Has(3300) })
+			resptest.Await(t, "the move", func() bool { return nodes[1].slots().Has(3300) })
 			task := nodes[1].Must("CLUSTER MIGRATION STATUS ID %s", id).Strings()
 			want := []string{"id", id, "slots", "3000-3400 3500-3500", "source", nodes[2].ID(), "dest", nodes[1].ID(), "operation", "import", "state", "completed"}
 			if !slices.Equal(task[:len(want)], want) {
@@ -45,7 +44,7 @@ func TestAClusterOutlivesAPrimary(t *testing.T) {
 	fill(t, nodes[0], 100)
 	expectIn(t, nodes[2].Must("INFO").Text, "redis_mode:cluster", "raft_voters:3", "lease_held:1", "shard_in_sync_replicas:1", "shard_running_alone:0")
 	nodes[0].Stop()
-	program.Await(t, "the replica to run alone", func() bool {
+	resptest.Await(t, "the replica to run alone", func() bool {
 		return strings.Contains(nodes[2].Must("INFO raft").Text, "shard_running_alone:1") && nodes[2].Do("SET b 1").Text == "OK"
 	})
 	agree(t, nodes[1:])
@@ -90,7 +89,7 @@ func TestAcrossNodes(t *testing.T) {
 				expect(listener, "message", "news", n.Port)
 			}
 		}
-		expectError(t, listeners[1].Do("SSUBSCRIBE", "b"), "MOVED 3300 "+nodes[0].Addr)
+		resptest.ExpectError(t, listeners[1].Do("SSUBSCRIBE", "b"), "MOVED 3300 "+nodes[0].Addr)
 		listeners[0].Do("SSUBSCRIBE", "b")
 		listeners[2].Do("SSUBSCRIBE", "b")
 		nodes[0].Must("SPUBLISH b hello")
@@ -108,22 +107,22 @@ func TestAcrossNodes(t *testing.T) {
 		}
 	})
 	t.Run("refusals", func(t *testing.T) {
-		expectError(t, nodes[0].Do("CLUSTER MEET 127.0.0.1 %s", StartCluster(t, 2, 0)[0].Port), "another cluster")
+		resptest.ExpectError(t, nodes[0].Do("CLUSTER MEET 127.0.0.1 %s", StartCluster(t, 2, 0)[0].Port), "another cluster")
 		for _, n := range nodes[:2] {
-			expectError(t, n.Do("CLUSTER SETSLOT 7365 NODE %s", nodes[1].ID()), "still hold keys")
+			resptest.ExpectError(t, n.Do("CLUSTER SETSLOT 7365 NODE %s", nodes[1].ID()), "still hold keys")
 		}
-		expectError(t, nodes[0].Do("CLUSTER REPLICATE %s", nodes[1].ID()), "must be empty")
-		expectError(t, nodes[0].Do("CLUSTER RESET"), "containing keys")
-		expectError(t, nodes[0].Do("CLUSTER FLUSHSLOTS"), "must be empty")
-		expectError(t, nodes[0].Do("CLUSTER FORGET %s", nodes[1].ID()), "serving")
-		expectError(t, nodes[2].Do("CLUSTER MIGRATION IMPORT 16000 16001"), "replica")
-		expectError(t, nodes[0].Do("SENTINEL MASTERS"), "unknown command")
+		resptest.ExpectError(t, nodes[0].Do("CLUSTER REPLICATE %s", nodes[1].ID()), "must be empty")
+		resptest.ExpectError(t, nodes[0].Do("CLUSTER RESET"), "containing keys")
+		resptest.ExpectError(t, nodes[0].Do("CLUSTER FLUSHSLOTS"), "must be empty")
+		resptest.ExpectError(t, nodes[0].Do("CLUSTER FORGET %s", nodes[1].ID()), "serving")
+		resptest.ExpectError(t, nodes[2].Do("CLUSTER MIGRATION IMPORT 16000 16001"), "replica")
+		resptest.ExpectError(t, nodes[0].Do("SENTINEL MASTERS"), "unknown command")
 
 		nodes[1].Must("CLUSTER SETSLOT 7365 IMPORTING %s", nodes[0].ID())
 		expectIn(t, nodes[1].Must("CLUSTER NODES").Text, "[7365-<-"+nodes[0].ID()+"]")
 		resptest.Connect(t, nodes[1].Addr).Pipeline([]string{"ASKING"}, []string{"SET", "{c}4", "4"})
 		nodes[1].Must("CLUSTER SETSLOT 7365 STABLE")
-		expectError(t, nodes[1].Do("CLUSTER MIGRATION IMPORT 7000 8000"), "already has keys in slot 7365")
+		resptest.ExpectError(t, nodes[1].Do("CLUSTER MIGRATION IMPORT 7000 8000"), "already has keys in slot 7365")
 	})
 }
 

@@ -6,12 +6,11 @@ import (
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func (n *Node) eventually(want, format string, args ...any) {
 	n.t.Helper()
-	program.Await(n.t, format+" to give "+want, func() bool {
+	resptest.Await(n.t, format+" to give "+want, func() bool {
 		client := resptest.Connect(n.t, n.Addr).Client
 		defer client.Close()
 		reply, _ := client.Do(strings.Fields(fmt.Sprintf(format, args...))...) // a failover closes connections
@@ -23,7 +22,7 @@ func TestAGroupRecoversFromALostMajority(t *testing.T) {
 	t.Parallel()
 	nodes := StartGroup(t)
 	nodes[0].Must("SET key kept")
-	expectError(t, nodes[0].Do("GROUP RECOVER"), "still working")
+	resptest.ExpectError(t, nodes[0].Do("GROUP RECOVER"), "still working")
 	survivor := nodes[2]
 	nodes[0].Stop()
 	nodes[1].Stop()
@@ -48,7 +47,7 @@ func TestAClusterRecoversWithAllItsSurvivors(t *testing.T) {
 	for _, n := range nodes[:2] {
 		n.eventually("lease_held:0", "INFO raft")
 	}
-	expectError(t, nodes[0].Do("GET key:1"), "CLUSTERDOWN")
+	resptest.ExpectError(t, nodes[0].Do("GET key:1"), "CLUSTERDOWN")
 	nodes[1].Must("CLUSTER RECOVER")
 	nodes[0].eventually("cluster_known_nodes:2", "CLUSTER INFO")
 	nodes[0].eventually("shard_in_sync_replicas:1", "INFO raft")
@@ -65,7 +64,7 @@ func TestAShardGoesOnAloneUnlessToldNotTo(t *testing.T) {
 	primary.Must("SET b 1")
 	replica.Stop()
 	primary.eventually("shard_running_alone:1", "INFO raft")
-	expectError(t, primary.Do("SET b 2"), "NOREPLICAS")
+	resptest.ExpectError(t, primary.Do("SET b 2"), "NOREPLICAS")
 	primary.eventually("1", "GET b")
 	primary.Must("CONFIG SET min-replicas-to-write 0")
 	primary.eventually("OK", "SET b 2")
@@ -76,10 +75,10 @@ func TestAGroupMovesInFromAnOutsidePrimary(t *testing.T) {
 	peer := resptest.StartRedis(t, "--repl-diskless-sync-delay", "0")
 	redis, nodes := &Node{Addr: peer.Addr, t: t}, StartGroup(t)
 	redis.Must("SET early 1")
-	expectError(t, nodes[1].Do("REPLICAOF 127.0.0.1 %s", nodes[2].Port), "member of this group")
+	resptest.ExpectError(t, nodes[1].Do("REPLICAOF 127.0.0.1 %s", nodes[2].Port), "member of this group")
 	nodes[1].Must("REPLICAOF %s", strings.Replace(peer.Addr, ":", " ", 1))
 	nodes[2].eventually("1", "GET early")
-	expectError(t, nodes[0].Do("SET mine 1"), "READONLY")
+	resptest.ExpectError(t, nodes[0].Do("SET mine 1"), "READONLY")
 	nodes[2].eventually("OK", "GROUP FAILOVER")
 	redis.Must("SET late 2")
 	for _, n := range nodes[1:] {
@@ -120,7 +119,7 @@ func TestTokensRiseWhileASlotMigratesByKeys(t *testing.T) {
 	number := source.Must("CLUSTER KEYSLOT b").Text
 	target.Must("CLUSTER SETSLOT %s IMPORTING %s", number, source.ID())
 	source.Must("CLUSTER SETSLOT %s MIGRATING %s", number, target.ID())
-	expectError(t, source.Do("LOCK b owner 60000"), "ASK")
+	resptest.ExpectError(t, source.Do("LOCK b owner 60000"), "ASK")
 	replies := resptest.Connect(t, target.Addr).Pipeline([]string{"ASKING"}, []string{"LOCK", "b", "owner", "60000"})
 	if after, _ := replies[1].Int(); after <= before {
 		t.Errorf("%v came after the token %d", replies[1], before)

@@ -8,7 +8,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func TestGoRedisFollowsAGroup(t *testing.T) {
@@ -25,7 +24,7 @@ func TestGoRedisFollowsAGroup(t *testing.T) {
 			defer client.Close()
 			keepWriting(t, client, "set", func() {
 				nodes[1].Must("GROUP FAILOVER")
-				program.Await(t, "the replicas to be in sync", func() bool {
+				resptest.Await(t, "the replicas to be in sync", func() bool {
 					return strings.Contains(nodes[1].Must("INFO raft").Text, "shard_in_sync_replicas:2")
 				})
 			}, nodes[1].Stop)
@@ -38,7 +37,7 @@ func TestSentinelAndGroupCommands(t *testing.T) {
 	nodes := StartGroup(t, "--requirepass", "secret")
 	connect := func(port string) func(words string) resptest.Reply {
 		conn := resptest.Connect(t, "127.0.0.1:"+port)
-		expectError(t, conn.Do("SENTINEL", "MASTERS"), "NOAUTH")
+		resptest.ExpectError(t, conn.Do("SENTINEL", "MASTERS"), "NOAUTH")
 		conn.Do("AUTH", "secret")
 		return func(words string) resptest.Reply {
 			if words == "" {
@@ -72,8 +71,8 @@ func TestSentinelAndGroupCommands(t *testing.T) {
 	expectIn(t, flat(member("SENTINEL SENTINELS locks")), "port "+nodes[1].Port)
 	expectIn(t, flat(member("ROLE")), "slave")
 	expectIn(t, flat(member("GROUP STATUS")), "name locks state ok", "address "+nodes[0].Addr+" role master health online voter 1")
-	expectError(t, member("CLUSTER INFO"), "cluster support disabled")
-	expectError(t, member("GROUP FORGET "+strings.Repeat("0", 40)), "Unknown node")
+	resptest.ExpectError(t, member("CLUSTER INFO"), "cluster support disabled")
+	resptest.ExpectError(t, member("GROUP FORGET "+strings.Repeat("0", 40)), "Unknown node")
 
 	events("SUBSCRIBE +switch-master")
 	expectIn(t, flat(sentinel("SENTINEL FAILOVER locks")), "OK")
@@ -82,17 +81,17 @@ func TestSentinelAndGroupCommands(t *testing.T) {
 	if promoted < 1 {
 		t.Fatalf("the event was %q", event)
 	}
-	program.Await(t, "the promotion", nodes[promoted].IsPrimary)
+	resptest.Await(t, "the promotion", nodes[promoted].IsPrimary)
 
 	// Alone, a member names no primary, until it is told that the others are gone for good.
 	nodes[0].Stop()
 	nodes[3-promoted].Stop()
 	last := connect(nodes[promoted].Spare)
-	program.Await(t, "the lease to end", func() bool { return last("SENTINEL GET-MASTER-ADDR-BY-NAME locks").IsError() })
-	expectError(t, last("SENTINEL CKQUORUM locks"), "NOQUORUM")
+	resptest.Await(t, "the lease to end", func() bool { return last("SENTINEL GET-MASTER-ADDR-BY-NAME locks").IsError() })
+	resptest.ExpectError(t, last("SENTINEL CKQUORUM locks"), "NOQUORUM")
 	expectIn(t, flat(last("GROUP STATUS")), "state no-majority")
 	expectIn(t, flat(last("GROUP RECOVER")), "OK")
-	program.Await(t, "the recovery", func() bool {
+	resptest.Await(t, "the recovery", func() bool {
 		return flat(last("SENTINEL GET-MASTER-ADDR-BY-NAME locks")) == "127.0.0.1 "+nodes[promoted].Port
 	})
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/slot"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func (n *Node) slots() *slot.Set { return n.Cluster.State().ShardOf(n.ID()).Slots }
@@ -20,7 +19,7 @@ func (n *Node) slots() *slot.Set { return n.Cluster.State().ShardOf(n.ID()).Slot
 // agree waits until the nodes have the same state in force.
 func agree(t *testing.T, nodes []*Node) {
 	t.Helper()
-	program.Await(t, "the nodes to agree", func() bool {
+	resptest.Await(t, "the nodes to agree", func() bool {
 		for _, n := range nodes {
 			if n.Cluster.State().Index != nodes[0].Cluster.State().Index {
 				return false
@@ -28,13 +27,6 @@ func agree(t *testing.T, nodes []*Node) {
 		}
 		return true
 	})
-}
-
-func expectError(t *testing.T, reply resptest.Reply, part string) {
-	t.Helper()
-	if !reply.IsError() || !strings.Contains(reply.Text, part) {
-		t.Errorf("got %v, want an error with %q", reply, part)
-	}
 }
 
 func expectIn(t *testing.T, text string, parts ...string) {
@@ -101,7 +93,7 @@ func keepWriting(t *testing.T, client redis.Cmdable, key string, events ...func(
 	for _, event := range append([]func(){func() {}}, events...) {
 		event()
 		target := count.Load() + 20
-		program.Await(t, "writes to be answered", func() bool { return count.Load() >= target })
+		resptest.Await(t, "writes to be answered", func() bool { return count.Load() >= target })
 	}
 	stop()
 	writer.Wait()

@@ -65,7 +65,7 @@ func (r *reader) startRedisCluster() (first *Node) {
 		}
 	}
 	for _, n := range nodes {
-		program.Await(r.T, "the Redis Cluster", func() bool { return strings.Contains(n.Must("CLUSTER INFO").Text, "cluster_state:ok") })
+		resptest.Await(r.T, "the Redis Cluster", func() bool { return strings.Contains(n.Must("CLUSTER INFO").Text, "cluster_state:ok") })
 	}
 	return nodes[0]
 }
@@ -114,7 +114,7 @@ func (r *reader) run(command, prints string) {
 		r.variables += command + "; "
 		return
 	}
-	program.Await(r.T, command+" to print "+cmp.Or(prints, "anything"), func() bool {
+	resptest.Await(r.T, command+" to print "+cmp.Or(prints, "anything"), func() bool {
 		output, err := r.shell(command).CombinedOutput()
 		if err != nil && prints == "" {
 			r.Fatalf("%s: %v\n%s", command, err, output)

@@ -18,7 +18,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/server"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 // GroupName is the name of every group.
@@ -108,7 +107,7 @@ func StartGroup(t *testing.T, flags ...string) []*Node {
 		n.Start(append([]string{"--group", GroupName, "--group-peers", strings.Join(Addrs(nodes), ","), "--sentinel-port", n.Spare}, flags...)...)
 	}
 	for _, n := range nodes {
-		program.Await(t, "the group to form", func() bool {
+		resptest.Await(t, "the group to form", func() bool {
 			state := n.Cluster.State()
 			return state.Group.Formed && len(state.ShardOf(n.ID()).InSync) == len(nodes) && n.Cluster.Status().Leased
 		})

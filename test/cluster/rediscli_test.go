@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func TestRedisCLIManagesACluster(t *testing.T) {
@@ -45,7 +44,7 @@ func TestRedisCLIManagesACluster(t *testing.T) {
 	nodes[1].Must("CLUSTER DELSLOTS 16383")
 	agree(t, nodes)
 	manage("fix", first.Addr) // it adds the slot in a transaction
-	program.Await(t, "full coverage", func() bool { return strings.Contains(first.Must("CLUSTER INFO").Text, "cluster_state:ok") })
+	resptest.Await(t, "full coverage", func() bool { return strings.Contains(first.Must("CLUSTER INFO").Text, "cluster_state:ok") })
 
 	agree(t, nodes)
 	manage("rebalance", first.Addr, "--cluster-weight", added.ID()+"=0")

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 // Each line goes in turn to a lone node of both servers. SELF stands for its ID.
@@ -118,7 +117,7 @@ func TestCommandsAgreeWithRedis(t *testing.T) {
 				t.Errorf("RESP%s: %s got %q\nwant %q", protocol, line, got, want)
 			}
 			if strings.Contains(line, "announce") {
-				program.Await(t, "the announcement", func() bool { return n.Cluster.State().Nodes[n.ID()].Hostname != "" })
+				resptest.Await(t, "the announcement", func() bool { return n.Cluster.State().Nodes[n.ID()].Hostname != "" })
 			}
 		}
 	}

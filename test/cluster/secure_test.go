@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/sorreldb/sorrel/internal/certtest"
-	"github.com/sorreldb/sorrel/test/program"
+	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
 func TestGroupReplicatesOverTLSWithPasswords(t *testing.T) {
@@ -35,7 +35,7 @@ func TestGroupReplicatesOverTLSWithPasswords(t *testing.T) {
 			}
 			inSync := func() {
 				for _, n := range nodes {
-					program.Await(t, "the replicas to be in sync", func() bool {
+					resptest.Await(t, "the replicas to be in sync", func() bool {
 						state := n.Cluster.State()
 						return state.Group.Formed && len(state.ShardOf(n.ID()).InSync) == len(nodes)
 					})

@@ -123,7 +123,7 @@ func (c client) refuseBytes(cause, request string) {
 // awaitCount waits until a count in INFO is 1.
 func (c client) awaitCount(field string) {
 	c.t.Helper()
-	program.Await(c.t, field, func() bool { return strings.Contains(c.Do("INFO").Text, field+":1\r") })
+	resptest.Await(c.t, field, func() bool { return strings.Contains(c.Do("INFO").Text, field+":1\r") })
 }
 
 func repeat(s string, n int) string { return strings.Repeat(s, n) }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
@@ -148,14 +147,4 @@ func (s *Server) Wait() error {
 func (s *Server) Kill() {
 	_ = s.Process.Kill() // it may have ended already
 	<-s.exited
-}
-
-// Await returns once done is true, and fails the test if that takes too long.
-func Await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(resptest.DefaultTimeout); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }

@@ -7,12 +7,12 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sorreldb/sorrel/test/program"
+	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
 func (p *process) awaitOutput(part string) {
 	p.t.Helper()
-	program.Await(p.t, "the log to have "+part, func() bool { return bytes.Contains(p.Output(), []byte(part)) })
+	resptest.Await(p.t, "the log to have "+part, func() bool { return bytes.Contains(p.Output(), []byte(part)) })
 }
 
 func testPrimaryStartsEmpty(t *testing.T, primaryBinary, sorrel, logged string) {
@@ -163,7 +163,7 @@ func testShutdownWaits(t *testing.T, sorrel string) {
 	primary.Expect(ok, "SET", "a", "1")
 	closer, writer := at(t, primary.Addr), at(t, primary.Addr)
 	closer.Send("SHUTDOWN")
-	program.Await(t, "the shutdown to wait", func() bool { return primary.info("shutdown_in_milliseconds") != "" })
+	resptest.Await(t, "the shutdown to wait", func() bool { return primary.Info("shutdown_in_milliseconds") != "" })
 	writer.Send("INCR", "a")
 	writer.ExpectSilence(moment)
 	primary.Expect("$1\r\n1\r\n", "GET", "a")
@@ -174,8 +174,8 @@ func testShutdownWaits(t *testing.T, sorrel string) {
 	if primary.Process.Signal(syscall.SIGTERM) != nil { // Windows has no such signal
 		closer.Send("SHUTDOWN")
 	}
-	program.Await(t, "the shutdown to wait", func() bool { return primary.info("shutdown_in_milliseconds") != "" })
-	slow.Send("REPLCONF", "ACK", primary.info("master_repl_offset"))
+	resptest.Await(t, "the shutdown to wait", func() bool { return primary.Info("shutdown_in_milliseconds") != "" })
+	slow.Send("REPLCONF", "ACK", primary.Info("master_repl_offset"))
 	if err := primary.Wait(); err != nil {
 		t.Fatal(err)
 	}

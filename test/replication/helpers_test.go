@@ -10,7 +10,6 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
-	"github.com/sorreldb/sorrel/test/program"
 	"github.com/sorreldb/sorrel/test/workload"
 )
 
@@ -41,23 +40,16 @@ func following(addr string) []string {
 	return []string{"--replicaof", host, port}
 }
 
-func (n *node) info(field string) string {
-	n.t.Helper()
-	_, rest, _ := strings.Cut(n.Do("INFO").Text, "\n"+field+":")
-	value, _, _ := strings.Cut(rest, "\r")
-	return value
-}
-
 func (n *node) expectInfo(field, want string) {
 	n.t.Helper()
-	if got := n.info(field); got != want {
+	if got := n.Info(field); got != want {
 		n.t.Fatalf("%s is %q, want %q", field, got, want)
 	}
 }
 
 func (n *node) awaitInfo(field, part string) {
 	n.t.Helper()
-	program.Await(n.t, field+" to have "+part, func() bool { return strings.Contains(n.info(field), part) })
+	resptest.Await(n.t, field+" to have "+part, func() bool { return strings.Contains(n.Info(field), part) })
 }
 
 func (n *node) expectError(prefix string, args ...string) {
@@ -81,12 +73,12 @@ func (n *node) follow(addr string) {
 
 func (n *node) catchUp(primary *node) {
 	n.t.Helper()
-	program.Await(n.t, "the replica to catch up", func() bool {
-		if n.info("master_link_stopped") == "1" {
-			n.t.Fatal(n.info("master_link_error"))
+	resptest.Await(n.t, "the replica to catch up", func() bool {
+		if n.Info("master_link_stopped") == "1" {
+			n.t.Fatal(n.Info("master_link_error"))
 		}
-		return n.info("master_link_status") == "up" && n.info("master_replid") == primary.info("master_replid") &&
-			n.info("master_repl_offset") == primary.info("master_repl_offset")
+		return n.Info("master_link_status") == "up" && n.Info("master_replid") == primary.Info("master_replid") &&
+			n.Info("master_repl_offset") == primary.Info("master_repl_offset")
 	})
 }
 
@@ -113,7 +105,7 @@ func (n *node) expectDataOf(primary *node) {
 	n.t.Helper()
 	n.catchUp(primary)
 	got, want := n.dump(), primary.dump()
-	if primary.info("server_name") != "sorrel" || n.wasPrimary {
+	if primary.Info("server_name") != "sorrel" || n.wasPrimary {
 		forgiveRedis(got)
 		forgiveRedis(want)
 	}

@@ -85,7 +85,7 @@ func newWriter(t *testing.T, filters bool) *writer {
 // adds to a string when OVERFLOW FAIL refuses its write.
 func (w *writer) next(to *node) []workload.Command {
 	commands := w.stream.Next(3000)
-	kind := to.info("server_name")
+	kind := to.Info("server_name")
 	if kind == "sorrel" {
 		return commands
 	}
@@ -129,7 +129,7 @@ func (w *writer) write(to *node, meanwhile func()) {
 	name := strconv.Itoa(w.rounds)
 	to.Expect(ok, "SET", "brief:"+name, "1", "PX", "1")
 	to.Do("EVAL", "redis.call('sadd', KEYS[1], 'a', 'b', 'c') return redis.call('spop', KEYS[1])", "1", "scripted:"+name)
-	program.Await(w.t, "a key to expire", func() bool { return to.Do("EXISTS", "brief:"+name).Text == "0" })
+	resptest.Await(w.t, "a key to expire", func() bool { return to.Do("EXISTS", "brief:"+name).Text == "0" })
 }
 
 func TestProcesses(t *testing.T) {
@@ -181,14 +181,14 @@ func testPairing(t *testing.T, primaryBinary, replicaBinary string, filters bool
 	w.write(primary.node, func() { link.allow(-1) })
 	primary.awaitInfo("slave0", "online") // Redis may resume only once it has confirmed its snapshot
 	replica.expectDataOf(primary.node)
-	fullSyncs := primary.info("sync_full") // a FLUSHALL makes Redis give up a snapshot
+	fullSyncs := primary.Info("sync_full") // a FLUSHALL makes Redis give up a snapshot
 
 	w.write(primary.node, func() {})
 	replica.expectDataOf(primary.node)
 	w.write(primary.node, func() { link.allow(20_000) }) // it is cut again in the middle of a command
 	link.allow(-1)
 	replica.expectDataOf(primary.node)
-	if primary.expectInfo("sync_partial_err", "0"); replica.info("server_name") == "sorrel" {
+	if primary.expectInfo("sync_partial_err", "0"); replica.Info("server_name") == "sorrel" {
 		primary.expectInfo("sync_full", fullSyncs) // after some cuts, Redis does not ask to resume
 	}
 
@@ -213,8 +213,8 @@ func incompressible(size int) string {
 
 func (n *node) awaitSnapshotBytes(least int) {
 	n.t.Helper()
-	program.Await(n.t, "part of a snapshot", func() bool {
-		read, _ := strconv.Atoi(n.info("master_sync_read_bytes"))
+	resptest.Await(n.t, "part of a snapshot", func() bool {
+		read, _ := strconv.Atoi(n.Info("master_sync_read_bytes"))
 		return read >= least
 	})
 }
@@ -316,7 +316,7 @@ func TestFilterNeverPassesRedisBy(t *testing.T) {
 	redis.follow(primary.addr)
 	primary.Expect(":1\r\n", "BF.ADD", "seen", "x")
 	primary.Expect(ok, "SET", "a", "2")
-	program.Await(t, "the refusal to name the key", func() bool {
+	resptest.Await(t, "the refusal to name the key", func() bool {
 		reply, _ := primary.client().Do("PSYNC", "?", "-1") // until a snapshot has met it, the link is just closed
 		return reply.IsError() && strings.Contains(reply.Text, `"seen"`)
 	})

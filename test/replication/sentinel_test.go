@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/test/program"
 )
 
@@ -31,7 +32,7 @@ func testSentinel(t *testing.T, sorrel string) {
 	sentinel := at(t, program.Start(t, binary, writeFile(t, fmt.Sprintf(settings, old.Port)), "--sentinel").Addr)
 	// Sentinel would otherwise watch a returning primary for 8 seconds before it acts.
 	sentinel.Expect(ok, "SENTINEL", "DEBUG", "publish-period", "200", "info-period", "200", "ping-period", "200")
-	program.Await(t, "Sentinel to see the replica", func() bool {
+	resptest.Await(t, "Sentinel to see the replica", func() bool {
 		return strings.Contains(sentinel.Do("SENTINEL", "REPLICAS", "main").Raw, "master-link-status\r\n$2\r\nok")
 	})
 
@@ -44,7 +45,7 @@ func testSentinel(t *testing.T, sorrel string) {
 	old.Kill()
 	// Sentinel is impatient only now, lest it take a slow server for a dead one.
 	sentinel.Expect(ok, "SENTINEL", "SET", "main", "down-after-milliseconds", "1000")
-	program.Await(t, "a write to succeed again", func() bool { return client.Set(t.Context(), "after", "1", 0).Err() == nil })
+	resptest.Await(t, "a write to succeed again", func() bool { return client.Set(t.Context(), "after", "1", 0).Err() == nil })
 	sentinel.Expect(ok, "SENTINEL", "SET", "main", "down-after-milliseconds", "60000")
 	next = at(t, next.addr) // Sentinel closes the clients of a server that it reconfigures
 	next.Expect(":2\r\n", "EXISTS", "before", "after")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sorreldb/sorrel/test/program"
+	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
 func TestWritableReplica(t *testing.T) {
@@ -17,7 +17,7 @@ func TestWritableReplica(t *testing.T) {
 	replica.Expect(ok, "SET", "kept", "1", "PX", "1000000")
 	replica.Expect(ok, "SET", "brief", "1", "PX", "1000000")
 	replica.Expect(":1\r\n", "PEXPIRE", "brief", "1")
-	program.Await(t, "the replica to delete its own key", func() bool { return replica.Do("DBSIZE").Text == "2" })
+	resptest.Await(t, "the replica to delete its own key", func() bool { return replica.Do("DBSIZE").Text == "2" })
 
 	primary.Expect(":1\r\n", "RPUSH", "own", "x") // it fails on the replica, which goes on
 	primary.Expect(ok, "SET", "shared", "1")
@@ -60,7 +60,7 @@ func TestReplicaEvictsOnlyIfAsked(t *testing.T) {
 	replica.Expect(":200\r\n", "DBSIZE")
 	replica.Expect(ok, "CONFIG", "SET", "replica-ignore-maxmemory", "no")
 	fill()
-	program.Await(t, "the replica to evict", func() bool {
+	resptest.Await(t, "the replica to evict", func() bool {
 		keys, _ := replica.Do("DBSIZE").Int()
 		return keys < 100
 	})

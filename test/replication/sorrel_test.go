@@ -11,7 +11,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/certtest"
 	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func pair(t *testing.T, flags ...string) (primary, replica *node) {
@@ -107,7 +106,7 @@ func TestReplicaOnlyHidesWhatHasExpired(t *testing.T) {
 	replica.catchUp(primary)
 	replica.Expect("$1\r\n2\r\n", "GET", "n")
 	replica.Expect(ok, "REPLICAOF", "NO", "ONE")
-	program.Await(t, "the hash to expire", func() bool { return replica.Do("DBSIZE").Text == "1" })
+	resptest.Await(t, "the hash to expire", func() bool { return replica.Do("DBSIZE").Text == "1" })
 }
 
 func TestMessagesAndStreamsReachReplicasClients(t *testing.T) {
@@ -203,8 +202,8 @@ func TestWritesDuringFullSyncPassTheOutputLimit(t *testing.T) {
 	for i := range 200 {
 		primary.Expect(ok, "SET", "k"+strconv.Itoa(i%7), strconv.Itoa(i)+strings.Repeat("x", 100_000))
 	}
-	program.Await(t, "the writes to leave memory", func() bool {
-		held, _ := strconv.Atoi(primary.info("repl_backlog_histlen"))
+	resptest.Await(t, "the writes to leave memory", func() bool {
+		held, _ := strconv.Atoi(primary.Info("repl_backlog_histlen"))
 		return primary.Do("INCR", "n").Text != "" && held < 10<<20
 	})
 	primary.Expect(ok, "CONFIG", "SET", "rdb-key-save-delay", "0")

@@ -14,9 +14,9 @@ import (
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/replication"
+	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/server"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 // moment is long enough for a reply that is wrongly let go to arrive, most of the time.
@@ -52,7 +52,7 @@ func address(addr string) config.Address {
 
 func (m *member) awaitSafe(name string) {
 	m.t.Helper()
-	program.Await(m.t, name+" to be safe", func() bool {
+	resptest.Await(m.t, name+" to be safe", func() bool {
 		return slices.ContainsFunc(m.Followers(), func(f replication.Follower) bool { return f.Name == name && f.Safe })
 	})
 }
@@ -140,7 +140,7 @@ func TestRepliesWaitForTheAwaited(t *testing.T) {
 			if err := primary.WhenSafe(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-			program.Await(t, "the follower to have all", func() bool { return primary.Settled() && primary.Followers()[0].Waited == 0 })
+			resptest.Await(t, "the follower to have all", func() bool { return primary.Settled() && primary.Followers()[0].Waited == 0 })
 		})
 	}
 }
@@ -200,9 +200,9 @@ func TestOnlyAcknowledgementsOfThisHistoryCount(t *testing.T) {
 	primary.Lead("1", []string{"b"})
 	writer, follower := primary.held("SET", "a", "1"), at(t, primary.addr)
 	follower.Expect(ok, "REPLCONF", "follower", "b", "term", "1")
-	follower.Send("PSYNC", primary.info("master_replid"), strconv.FormatInt(primary.Offset()+1, 10))
+	follower.Send("PSYNC", primary.Info("master_replid"), strconv.FormatInt(primary.Offset()+1, 10))
 	follower.Send("REPLCONF", "ACK", strconv.FormatInt(primary.Offset()+1, 10))
-	program.Await(t, "the follower", func() bool { return len(primary.Followers()) == 1 })
+	resptest.Await(t, "the follower", func() bool { return len(primary.Followers()) == 1 })
 	writer.ExpectSilence(moment)
 	if f := primary.Followers()[0]; f.Safe || f.Syncing || f.Waited == 0 {
 		t.Fatalf("the follower is %+v", f)
@@ -249,7 +249,7 @@ func TestAcknowledgedFullSyncSurvivesACrash(t *testing.T) {
 			follower.Expect(ok, "CONFIG", "SET", "rdb-key-save-delay", "200000")
 			primary.Lead("1", []string{"b"})
 			primary.Send("SET", "new", "1")
-			program.Await(t, "the write", func() bool { return strings.Contains(at(t, primary.addr).info("db0"), "keys=1") })
+			resptest.Await(t, "the write", func() bool { return strings.Contains(at(t, primary.addr).Info("db0"), "keys=1") })
 			follower.Follow(address(primary.addr), "1")
 			primary.ExpectNext(ok)
 			follower.afterCrash("--appendonly", logged).Expect("*1\r\n$3\r\nnew\r\n", "KEYS", "*")

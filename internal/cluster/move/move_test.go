@@ -12,7 +12,6 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/test/program"
 )
 
 func (n *node) expectSame(other *node, commands ...string) {
@@ -152,7 +151,7 @@ func TestSnapshotsMeanwhile(t *testing.T) {
 			source.fill(50, "INCR {a}#")
 		}
 	}, pause: func() { frames = 20 }})
-	program.Await(t, "the snapshots to end", func() bool {
+	resptest.Await(t, "the snapshots to end", func() bool {
 		info := target.must("INFO persistence").Text
 		return !strings.Contains(info, "in_progress:1") && !strings.Contains(info, "scheduled:1")
 	})
@@ -255,7 +254,7 @@ func TestNothingIsWrittenOnceCancelled(t *testing.T) {
 	received := make(chan error)
 	go func() { received <- target.mover.Receive(ctx, near, slotsOf("a")) }()
 	far.Write(append(helloFor("a"), commandFrame("SET {a}1 1")...)) //nolint:errcheck // the key shows that it came
-	program.Await(t, "the first key", func() bool { return target.must("DBSIZE").Text == "1" })
+	resptest.Await(t, "the first key", func() bool { return target.must("DBSIZE").Text == "1" })
 	target.server.Engine.Exclusively(func(*keyspace.Worker) {
 		far.Write(commandFrame("SET {a}2 2")) //nolint:errcheck // nobody needs it to come
 		time.Sleep(10 * time.Millisecond)
