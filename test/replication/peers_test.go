@@ -81,8 +81,8 @@ func newWriter(t *testing.T, filters bool) *writer {
 	return &writer{t: t, depth: 500, stream: grammar.Stream(workload.Options{Seed: seed + 1, Families: families})}
 }
 
-// next leaves out what a Redis primary keeps from its replicas: the zeros that BITFIELD
-// adds to a string when OVERFLOW FAIL refuses its write.
+// next leaves out what a Redis or Valkey primary does not pass on faithfully, as
+// docs/replication.md lists it.
 func (w *writer) next(to *node) []workload.Command {
 	commands := w.stream.Next(3000)
 	kind := to.Info("server_name")
@@ -91,7 +91,9 @@ func (w *writer) next(to *node) []workload.Command {
 	}
 	return slices.DeleteFunc(commands, func(c workload.Command) bool {
 		text := strings.ToUpper(strings.Join(c.Args, " "))
-		return strings.Contains(text, "BITFIELD") && strings.Contains(text, "FAIL") || kind == "valkey" && mayBeFarDeadline(strings.Fields(text))
+		has := func(part string) bool { return strings.Contains(text, part) }
+		return has("BITFIELD") && has("FAIL") || has("MINID ~") && (has("DELREF") || has("ACKED")) ||
+			kind == "valkey" && (has("ZRANGESTORE") && has("LIMIT -") || mayBeFarDeadline(strings.Fields(text)))
 	})
 }
 
@@ -389,14 +391,20 @@ func TestValkeysFarDeadlineErasesNothing(t *testing.T) {
 	replica.Expect(":1\r\n", "EXISTS", "old")
 }
 
-func TestSortTakesTheNumbersThatItsPrimaryTook(t *testing.T) {
-	for kind, numbers := range map[string][]string{"redis7": {" 2", "", "1\x00x"}, "valkey": {"2", "0", "1\x00x"}} {
+func TestReplicaTakesWhatOnlyItsPrimaryAccepts(t *testing.T) {
+	for kind, requests := range map[string][][]string{
+		"redis7": {{"RPUSH", "l", " 2", "", "1\x00x", "3", "3"}, {"SORT", "l", "STORE", "sorted"}, {"LREM", "l", "-9223372036854775808", "3"}},
+		"valkey": {{"RPUSH", "l", "2", "1\x00x"}, {"SORT", "l", "STORE", "sorted"}, {"HSET", "h", "a", "1", "b", "2"}, {"HGETDEL", "h", "FIELD", "1", "a"}},
+	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			primary, replica := launch(t, binaryOf(t, kind, "")), start(t)
 			replica.follow(primary.Addr)
-			primary.Expect(":3\r\n", append([]string{"RPUSH", "numbers"}, numbers...)...)
-			primary.Expect(":3\r\n", "SORT", "numbers", "STORE", "sorted")
+			for _, reply := range primary.Pipeline(requests...) {
+				if reply.IsError() {
+					t.Fatal(reply)
+				}
+			}
 			replica.expectDataOf(primary.node)
 		})
 	}

@@ -34,7 +34,7 @@ func unknownArgument(arg []byte) error {
 
 // fieldListOf parses the FIELDS clause of a command that takes nothing else.
 func fieldListOf(c *cmd.Call) ([][]byte, error) {
-	if !cmd.Is(c.Args[2], "fields") {
+	if !cmd.Is(c.Args[2], "fields") && !c.Keys.Replaying() { // Valkey's HGETDEL takes any word there
 		return nil, errFieldsMisplaced
 	}
 	n, err := c.IntIn(3, 1, math.MaxInt64, errCountPositive)

@@ -13,8 +13,12 @@ import (
 
 // parseDirected parses a number whose sign says which end to start from.
 func parseDirected(c *cmd.Call, i int) (n int64, from list.End, err error) {
-	if n, err = c.IntIn(i, -math.MaxInt64, math.MaxInt64, nil); n < 0 {
-		return -n, list.Tail, err
+	least := int64(-math.MaxInt64)
+	if c.Keys.Replaying() {
+		least = math.MinInt64 // which Redis 7.0 takes
+	}
+	if n, err = c.IntIn(i, least, math.MaxInt64, nil); n < 0 {
+		return -max(n, -math.MaxInt64), list.Tail, err
 	}
 	return n, list.Head, err
 }
