@@ -394,7 +394,10 @@ func TestValkeysFarDeadlineErasesNothing(t *testing.T) {
 func TestReplicaTakesWhatOnlyItsPrimaryAccepts(t *testing.T) {
 	for kind, requests := range map[string][][]string{
 		"redis7": {{"RPUSH", "l", " 2", "", "1\x00x", "3", "3"}, {"SORT", "l", "STORE", "sorted"}, {"LREM", "l", "-9223372036854775808", "3"}},
-		"valkey": {{"RPUSH", "l", "2", "1\x00x"}, {"SORT", "l", "STORE", "sorted"}, {"HSET", "h", "a", "1", "b", "2"}, {"HGETDEL", "h", "FIELD", "1", "a"}},
+		"valkey": {
+			{"RPUSH", "l", "2", "1\x00x"}, {"SORT", "l", "STORE", "sorted"}, {"HSET", "h", "a", "1", "b", "2"}, {"HGETDEL", "h", "FIELD", "1", "a"},
+			{"HSETEX", "h", "EX", "1000", "EX", "2000", "FIELDS", "1", "b", "3"}, {"HSETEX", "h", "KEEPTTL", "KEEPTTL", "FIELDS", "1", "b", "4"},
+		},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()

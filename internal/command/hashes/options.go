@@ -191,8 +191,8 @@ func (o *accessOptions) parse(c *cmd.Call, sets bool) (err error) {
 		case option == "fields":
 			o.fields, err = countedFields(c, i+1, width, errCountInvalid)
 			i += 1 + len(o.fields)
-		case (timed || option == untimed) && (o.untimed || o.deadline != cell.Never):
-			return errExpiries
+		case (timed || option == untimed) && (o.untimed || o.deadline != cell.Never) && !c.Keys.Replaying():
+			return errExpiries // Valkey takes the last of several, and passes them all on
 		case timed && last:
 			return errTimeMissing
 		case timed:
