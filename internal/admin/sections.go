@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -44,7 +45,7 @@ func (a *Admin) serverInfo(in *Info) {
 	in.Set("go_version", runtime.Version())
 	in.Set("process_id", os.Getpid())
 	in.Set("run_id", a.runID)
-	in.Set("tcp_port", a.port)
+	in.Set("tcp_port", cmp.Or(in.Keys.Config.Port, a.port))
 	in.Set("server_time_usec", clock.Now().UnixMicro())
 	in.Set("uptime_in_seconds", int64(clock.Uptime()/time.Second))
 	in.Set("uptime_in_days", int64(clock.Uptime()/(24*time.Hour)))

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -21,6 +22,12 @@ type Store struct {
 
 // A Pair is a setting's name and its value as text.
 type Pair struct{ Name, Value string }
+
+// A Veto is a hook's error that says which setting is at fault. For any other, Set
+// names the first.
+type Veto struct{ Setting, Reason string }
+
+func (v Veto) Error() string { return v.Reason }
 
 // NewStore returns a Store that starts from a copy of c.
 func NewStore(c *Config) *Store {
@@ -101,7 +108,8 @@ func (s *Store) Set(nearby bool, pairs []Pair) error {
 			for _, undo := range slices.Backward(s.hooks[:i]) {
 				err = errors.Join(err, undo(next, old))
 			}
-			return errSet(strings.ToLower(pairs[0].Name), err.Error())
+			veto, _ := errors.AsType[Veto](err)
+			return errSet(cmp.Or(veto.Setting, strings.ToLower(pairs[0].Name)), err.Error())
 		}
 	}
 	s.current.Store(next)

@@ -11,9 +11,9 @@ func liveSettings() []*setting {
 	logLevel := enum("debug verbose notice warning nothing",
 		slog.LevelDebug, LevelVerbose, slog.LevelInfo, slog.LevelWarn, LevelNothing)
 	return []*setting{
-		live("port", integer(0, 65535), "6379", immutable,
+		live("port", integer(0, 65535), "6379", mutable,
 			func(c *Config) *int { return &c.Port },
-			"TCP port to listen on; 0 turns TCP off."),
+			"TCP port to listen on; 0 turns TCP off. A change to or from 0, or in a cluster or group, needs a restart."),
 		live("bind", wordList, "127.0.0.1 -::1", immutable,
 			func(c *Config) *[]string { return &c.Bind },
 			"Addresses to listen on; * is all of IPv4, ::* all of IPv6, and a leading - makes one optional."),

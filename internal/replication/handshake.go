@@ -148,7 +148,7 @@ func (l *link) connect() error {
 }
 
 func (w *wire) introduce(cfg *config.Config) error {
-	l, s, port := w.link, cfg.Replication, w.link.node.port
+	l, s, port := w.link, cfg.Replication, cmp.Or(cfg.Port, w.link.node.port)
 	if l.fenced {
 		s.Password = cmp.Or(s.Password, cfg.RequirePass)
 	}

@@ -84,6 +84,7 @@ func Start(o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	configured := listeners
 	listeners = append(listeners, o.Listeners...)
 	space := keyspace.New(keyspace.Options{
 		Workers: Threads(o.Config), Settings: config.NewStore(o.Config),
@@ -120,6 +121,7 @@ func Start(o Options) (*Server, error) {
 		return nil, err
 	}
 	s.Node.Prepare(s.Engine, tcpPort(listeners))
+	space.Settings.OnChange(s.followPort(configured))
 	serve := sync.OnceValue(func() error { return s.serve(listeners, o.Transport) })
 	if err = s.Keeper.Start(cmp.Or(o.Context, context.Background()), s.Engine, serve); err == nil {
 		if s.Node.Start(); s.Cluster != nil {

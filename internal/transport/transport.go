@@ -81,15 +81,20 @@ func (t *Transport) Close() {
 	}
 }
 
-// Accept serves the connections of listener, and closes it at Close.
+// Accept serves the connections of listener, until that is closed, as it is by Close.
 func (t *Transport) Accept(listener net.Listener) { t.accept(listener, t.Serve) }
 
 func (t *Transport) accept(listener net.Listener, serve func(net.Conn)) {
+	closed := make(chan struct{})
 	t.running.Go(func() {
-		<-t.done
-		listener.Close()
+		select {
+		case <-t.done:
+			listener.Close()
+		case <-closed:
+		}
 	})
 	t.running.Go(func() {
+		defer close(closed)
 		for {
 			conn, err := listener.Accept()
 			switch {
