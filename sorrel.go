@@ -42,12 +42,29 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+func (o Options) clustered() bool {
+	for name, value := range o.Settings {
+		if strings.EqualFold(name, "group") && value != "" || strings.EqualFold(name, "cluster-enabled") && strings.EqualFold(value, "yes") {
+			return true
+		}
+	}
+	return false
+}
+
 func (o Options) config() (*config.Config, error) {
 	args := []string{"--port", "0", "--threads", strconv.Itoa(cmp.Or(o.Threads, 1))}
 	if o.Dir == "" {
 		args = append(args, "--save", "", "--appendonly", "no")
 	} else {
 		args = append(args, "--dir", o.Dir)
+	}
+	if o.clustered() {
+		// Other nodes must find it again, and its bus listens beside its port.
+		host, port, _ := net.SplitHostPort(o.Addr)
+		if number, _ := strconv.Atoi(port); number == 0 || o.Dir == "" {
+			return nil, errors.New("a node of a cluster or group needs Options.Dir, and Options.Addr with a fixed port")
+		}
+		args = append(args, "--port", port, "--bind", cmp.Or(host, "* -::*"))
 	}
 	fields := map[string]string{
 		"port": "Addr", "dir": "Dir", "threads": "Threads", "logfile": "Logger", "loglevel": "Logger", "syslog-enabled": "Logger",
@@ -98,7 +115,9 @@ func start(o Options) (*Server, error) {
 	if o.Dir == "" {
 		options.FS = vfs.NewMem() // so that the working folder's dump.rdb is neither loaded nor replaced
 	}
-	if o.Addr != "" {
+	if o.clustered() {
+		s.addr = o.Addr
+	} else if o.Addr != "" {
 		listener, err := net.Listen("tcp", o.Addr)
 		if err != nil {
 			return nil, err

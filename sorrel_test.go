@@ -160,6 +160,7 @@ func TestBadOptionsNameTheirCause(t *testing.T) {
 		"absent":       {Dir: t.TempDir() + "/absent"},
 		"Options.Dir":  {Settings: map[string]string{"appendonly": "yes"}},
 		"pidfile":      {Settings: map[string]string{"pidfile": "a"}},
+		"fixed port":   {Addr: "127.0.0.1:0", Dir: t.TempDir(), Settings: map[string]string{"cluster-enabled": "yes"}},
 		"listen":       {Addr: sorreltest.Start(t).Addr()},
 	} {
 		if _, err := sorrel.Start(o); err == nil || !strings.Contains(err.Error(), want) {

@@ -37,13 +37,14 @@ const farewell = 400 * time.Millisecond
 
 // Agent is one node of a cluster or a group.
 type Agent struct {
-	node   *replication.Node
-	log    *slog.Logger
-	engine *session.Engine
-	bus    *bus.Bus
-	relay  *relay.Relay
-	mover  *move.Mover
-	ports  plan.Address
+	node    *replication.Node
+	syncLog func() error
+	log     *slog.Logger
+	engine  *session.Engine
+	bus     *bus.Bus
+	relay   *relay.Relay
+	mover   *move.Mover
+	ports   plan.Address
 
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -70,8 +71,8 @@ type Agent struct {
 }
 
 // New returns an agent that decides node's role. Prepare follows, and then Start.
-func New(node *replication.Node, log *slog.Logger) *Agent {
-	a := &Agent{node: node, log: log, process: admin.RandomID(), poked: make(chan struct{}, 1)}
+func New(node *replication.Node, syncLog func() error, log *slog.Logger) *Agent {
+	a := &Agent{node: node, syncLog: syncLog, log: log, process: admin.RandomID(), poked: make(chan struct{}, 1)}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
 	a.folder.current.Store(&identity{})
 	a.agreed.set(&plan.State{})
@@ -87,11 +88,11 @@ func (a *Agent) Prepare(engine *session.Engine, b *bus.Bus, ports plan.Address) 
 	engine.ServeUntil(time.Time{}, a.refusal(a.State(), false))
 	if a.config().Cluster.Enabled {
 		a.relay = relay.New(engine, b, a.log)
-		a.mover = move.New(move.Options{Engine: engine, Log: a.log, WhenSafe: a.node.WhenSafe})
+		a.mover = move.New(move.Options{Engine: engine, Log: a.log, WhenSafe: a.node.WhenSafe, SyncLog: a.syncLog})
 	}
 }
 
-// Start follows the loading of the data, which also locks the folder.
+// Start follows the loading of the data.
 func (a *Agent) Start() error {
 	cfg := a.config()
 	a.progress = a.node.Progress()
@@ -120,6 +121,8 @@ func (a *Agent) Start() error {
 	a.running.Go(a.rememberStates)
 	if cfg.Group.Name != "" && a.identity().Cluster == "" {
 		a.running.Go(a.findGroup)
+	} else if cfg.Group.Name != "" {
+		a.running.Go(a.rejoinGroup)
 	}
 	return nil
 }
@@ -157,6 +160,7 @@ func (a *Agent) Stop() {
 		a.bus.Close()
 	}
 	a.running.Wait()
+	a.folder.close()
 }
 
 // Identity is what the node tells others on the bus.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,6 +24,7 @@ import (
 const (
 	folderName    = "cluster"
 	identityName  = "node.json"
+	lockName      = "lock"
 	formatVersion = 1
 	rememberEvery = 100 * time.Millisecond
 )
@@ -45,17 +47,21 @@ type identity struct {
 // folder is where a node keeps who it is, and Raft its log.
 type folder struct {
 	dir     string
+	lock    io.Closer
 	writing sync.Mutex
 	current atomic.Pointer[identity]
 }
 
 func (f *folder) open(cfg *config.Config) (*plan.State, error) {
 	f.dir = cfg.InDir(folderName)
+	if err := f.take(); err != nil {
+		return nil, err
+	}
 	path := filepath.Join(f.dir, identityName)
 	read := identity{Format: formatVersion, ID: admin.RandomID(), Group: cfg.Group.Name, State: &plan.State{}}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = os.MkdirAll(f.dir, 0o700)
+		err = nil
 	} else if err == nil {
 		read = identity{}
 		err = json.Unmarshal(text, &read)
@@ -78,6 +84,23 @@ func (f *folder) open(cfg *config.Config) (*plan.State, error) {
 		*id = read
 		id.Boot = max(read.Boot+1, time.Now().UnixMilli())
 	})
+}
+
+// take keeps two nodes from sharing an ID. With no persistence, nothing else locks the folder.
+func (f *folder) take() (err error) {
+	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+		return err
+	}
+	if f.lock, err = (vfs.OS{}).Lock(filepath.Join(f.dir, lockName)); err != nil {
+		return fmt.Errorf("each node needs a dir of its own: %w", err)
+	}
+	return nil
+}
+
+func (f *folder) close() {
+	if f.lock != nil {
+		f.lock.Close()
+	}
 }
 
 func modeName(group string) string {
@@ -121,15 +144,19 @@ func (f *folder) change(edit func(*identity)) error {
 	return nil
 }
 
+// remember saves the agreed state.
+func (a *Agent) remember() error {
+	return a.folder.change(func(id *identity) {
+		if state := a.agreed.value(); state.Cluster != "" && state.Cluster == id.Cluster && state.Index > 0 {
+			id.State, id.Founder = state, false
+		}
+	})
+}
+
 func (a *Agent) rememberStates() {
 	for going := true; ; {
-		state, changed := a.agreed.get()
-		err := a.folder.change(func(id *identity) {
-			if state.Cluster != "" && state.Cluster == id.Cluster && state.Index > 0 {
-				id.State, id.Founder = state, false
-			}
-		})
-		if err != nil {
+		_, changed := a.agreed.get()
+		if err := a.remember(); err != nil {
 			a.log.Warn("the cluster's state was not saved", "error", err)
 		}
 		if !going {

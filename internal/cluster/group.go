@@ -45,6 +45,27 @@ func (a *Agent) findGroup() {
 	}
 }
 
+// rejoinGroup follows a restart, before which group-peers may have changed. A member takes
+// the host that it is listed with, and each greeting tells the others where it is.
+func (a *Agent) rejoinGroup() {
+	for pause := findEvery; ; pause = min(2*pause, attemptFor) {
+		peers := a.greetPeers()
+		if listed := a.placeAmong(peers); listed >= 0 {
+			if err := a.learnHost(peers[listed].address.Host); err != nil {
+				a.log.Warn("the node's address was not saved", "error", err)
+			}
+		}
+		if !sleep(a.ctx, pause, nil) || a.lease.held() {
+			return
+		}
+	}
+}
+
+// placeAmong returns which of the peers is this node, or -1.
+func (a *Agent) placeAmong(peers []listedPeer) int {
+	return slices.IndexFunc(peers, func(p listedPeer) bool { return p.ID == a.ID() })
+}
+
 func (a *Agent) noteObstacle(err error) {
 	if err == nil {
 		a.obstacle.Store(nil)
@@ -55,7 +76,7 @@ func (a *Agent) noteObstacle(err error) {
 
 func (a *Agent) tryGroup() error {
 	peers, self := a.greetPeers(), a.identity()
-	listed := slices.IndexFunc(peers, func(p listedPeer) bool { return p.ID == self.ID })
+	listed := a.placeAmong(peers)
 	var failure error
 	for _, p := range peers {
 		if p.err != nil || p.Cluster == "" {
@@ -89,7 +110,11 @@ func (a *Agent) tryGroup() error {
 	}
 	first := *plan.Alone(a.profile())
 	first.Cluster = admin.RandomID()
-	first.Group = plan.Group{Name: self.Group, Founders: len(peers), Upstream: plan.Upstream(a.config().Replication.Primary)}
+	first.Group = plan.Group{Name: self.Group, Founders: len(peers)}
+	// Settings that were used under Sentinel name another member.
+	if cfg := a.config(); !slices.Contains(cfg.Group.Peers, cfg.Replication.Primary) {
+		first.Group.Upstream = plan.Upstream(cfg.Replication.Primary)
+	}
 	return a.found(first)
 }
 

@@ -117,7 +117,7 @@ var errNotLeader = errors.New("the node is not Raft's leader")
 
 func (t *tenure) renewLease() {
 	for pause := time.Duration(0); ; {
-		leader, changed := t.leader.get()
+		leader, changed := t.findLeader()
 		length := t.agent.config().Cluster.NodeTimeout
 		every := plan.RenewEvery(length)
 		err := withinUnless(t.ctx, length/2, changed, func(ctx context.Context) error { return t.askForLease(ctx, leader, length) })

@@ -80,7 +80,8 @@ func (e *enactor) startTasks(state *plan.State, move, purge taskKey) {
 	}
 	if purge != (taskKey{}) && e.purging == nil {
 		e.purging = e.startTask(purge, shard.Purge, func(ctx context.Context, t *task) {
-			for e.mover.Purge(ctx, t.slots) != nil {
+			// A recovery from a state saved before the move would look for the keys here.
+			for e.remember() != nil || e.mover.Purge(ctx, t.slots) != nil {
 				if !sleep(ctx, enactEvery, nil) {
 					return
 				}

@@ -104,7 +104,7 @@ func (a *Agent) commitAlone(op plan.Op) (uint64, error) {
 // submit takes a proposal to the leader.
 func (t *tenure) submit(ctx context.Context, p proposal) (v verdict, err error) {
 	a := t.agent
-	leader, changed := t.leader.get()
+	leader, changed := t.findLeader()
 	to, nodes := leader, a.agreed.value().SortedNodes()
 	switch {
 	case leader.ID == a.ID():

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -97,6 +98,14 @@ func (t *tenure) trackLeader() {
 			return
 		}
 	}
+}
+
+// findLeader returns Raft's leader at its present address, which may have changed since
+// its election, and a channel that is closed when there is another.
+func (t *tenure) findLeader() (bus.Peer, <-chan struct{}) {
+	leader, changed := t.leader.get()
+	leader.Addr = cmp.Or(t.agent.agreed.value().Nodes[leader.ID].Bus(), leader.Addr)
+	return leader, changed
 }
 
 func (t *tenure) seats() (seats []plan.Seat) {

@@ -148,7 +148,7 @@ func (k *Keeper) dump(last bool) error {
 		if err != nil {
 			return err
 		}
-		changes, err := k.takeSnapshot(ctx, file, k.syncLog)
+		changes, err := k.takeSnapshot(ctx, file, k.SyncLog)
 		if err == nil {
 			k.mu.Lock()
 			k.saved, k.savedAt = changes, k.engine.Space.Clock.Now()
@@ -161,9 +161,9 @@ func (k *Keeper) dump(last bool) error {
 	})
 }
 
-// syncLog comes before a dump is put in place. A start prefers the log to the
-// dump, so not even a power cut may leave the log the older of the two.
-func (k *Keeper) syncLog() error {
+// SyncLog puts the log, if it is on, on the disk. That comes before a dump is put in place:
+// a start prefers the log, so not even a power cut may leave it the older of the two.
+func (k *Keeper) SyncLog() error {
 	if j := k.journal.Load(); j != nil {
 		return j.sync()
 	}

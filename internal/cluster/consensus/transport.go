@@ -67,10 +67,21 @@ func (s *streams) Accept() (net.Conn, error) {
 	}
 }
 
+// Dial also tries where the node last called from, since a node that has moved may be
+// needed for the very majority that would record its new address.
 func (s *streams) Dial(address raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
+	peer := s.options.locate(peerAt(address))
+	conn, err := s.open(peer, timeout)
+	if last := s.options.Bus.LastAddr(peer.ID); err != nil && last != "" && last != peer.Addr {
+		return s.open(bus.Peer{ID: peer.ID, Addr: last}, timeout)
+	}
+	return conn, err
+}
+
+func (s *streams) open(peer bus.Peer, timeout time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
-	return s.options.Bus.Open(ctx, s.options.locate(peerAt(address)), service)
+	return s.options.Bus.Open(ctx, peer, service)
 }
 
 func (s *streams) Close() error {

@@ -54,6 +54,8 @@ type Options struct {
 	// WhenSafe returns once everything written so far is in this node's log and on its
 	// in-sync replicas.
 	WhenSafe func(context.Context) error
+	// SyncLog puts this node's log on its disk, whatever appendfsync says.
+	SyncLog func() error
 }
 
 // Mover is one node's part in moves. It runs one Send or Receive at a time.

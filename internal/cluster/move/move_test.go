@@ -209,6 +209,10 @@ func TestFailures(t *testing.T) {
 			source.mover.WhenSafe = func(context.Context) error { return errors.New("no replica") }
 			return moments{}
 		}, "no replica"},
+		"a target that cannot sync its log": {func(_, target *node) moments {
+			target.mover.SyncLog = func() error { return errors.New("no disk") }
+			return moments{}
+		}, "no disk"},
 		"a target that is never safe": {func(source, target *node) moments {
 			source.mover.SetLongestPause(50 * time.Millisecond)
 			paused := make(chan struct{})

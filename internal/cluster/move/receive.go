@@ -30,6 +30,7 @@ type receiver struct {
 	locator locator
 	flushes int64
 	unsafe  int
+	synced  bool
 }
 
 // Receive takes what a Send at the other end of conn sends, and closes conn. The slots
@@ -90,6 +91,9 @@ func (r *receiver) obey(f frame) error {
 		if err := r.awaitSafety(); err != nil {
 			return err
 		}
+		if err := r.syncCopy(); err != nil {
+			return err
+		}
 		if err := r.slice(r.ctx, func(keys *keyspace.Worker) error { return r.check(keys, 0) }); err != nil {
 			return err
 		}
@@ -101,6 +105,16 @@ func (r *receiver) obey(f frame) error {
 func (r *receiver) awaitSafety() error {
 	r.unsafe = 0
 	return r.WhenSafe(r.ctx)
+}
+
+// syncCopy keeps a power cut from taking old keys, which the source is about to delete.
+// What comes in later rounds is as recent as any write that appendfsync puts at risk.
+func (r *receiver) syncCopy() error {
+	if r.synced {
+		return nil
+	}
+	r.synced = true
+	return r.SyncLog()
 }
 
 // check makes sure that what has come is still there, and that size more bytes fit.

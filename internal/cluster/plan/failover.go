@@ -103,8 +103,11 @@ func (op Takeover) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	if s.Up(s.Shards[n.Shard]) || s.fit(n.ID) {
+	if s.fit(n.ID) {
 		return Handover{n.Shard, n.ID}.apply(s)
+	}
+	if s.Up(s.Shards[n.Shard]) {
+		return Refusal("ERR this replica is not in sync, and its primary has not failed; that takes cluster-node-timeout")
 	}
 	s.promote(n.ID, []Copy{n.Copy()})
 	return nil

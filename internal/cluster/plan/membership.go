@@ -41,7 +41,10 @@ func (op Join) apply(s *State) error {
 			if !old.Failed {
 				return refuse("TRYAGAIN another member has the address %s", op.Bus())
 			}
-			s.remove(old.ID)
+			// The only copy stays a member, since its folder may just have been missing.
+			if shard := s.Shards[old.Shard]; len(shard.InSync) > 1 || !shard.lists(old.ID) {
+				s.remove(old.ID)
+			}
 		}
 	}
 	s.vacate(op.Address)
@@ -198,6 +201,9 @@ func (s *State) Recovered(cluster string, survivors []string) *State {
 		if !slices.Contains(survivors, id) {
 			next.remove(id)
 		}
+	}
+	for id := range next.Shards {
+		next.editShard(id, func(shard *Shard) { shard.LastMove = nil }) // its ID is an index in the old log
 	}
 	// The lost majority may have begun epochs that no survivor has heard of.
 	next.Epoch += 1 << 20

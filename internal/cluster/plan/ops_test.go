@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +83,22 @@ func TestOnlyATakeoverAcceptsALoss(t *testing.T) {
 	s.want("up", s.Up(s.ShardOf("a2")), "true")
 }
 
+func TestAnEmptiedMemberReplacesAllButTheOnlyCopy(t *testing.T) {
+	s := &script{t, &State{Group: Group{Name: "g"}}}
+	emptied := func(id string) Join {
+		p := profile(id, 1)
+		p.ID += "'"
+		return Join{Profile: p, Group: "g"}
+	}
+	s.do(Join{Profile: profile("a", 1), Group: "g"}, Join{Profile: profile("b", 1), Group: "g"})
+	s.refuses(emptied("a"), "TRYAGAIN")
+	s.do(Pulse{Failed: []string{"a", "b"}}, emptied("a"), emptied("b"))
+	s.want("the members", slices.Sorted(maps.Keys(s.Nodes)), "[a a' b']")
+	s.want("up", s.Up(s.ShardOf("a'")), "false")
+	s.do(Announce{profile("a", 2)}, Pulse{Returned: []string{"a"}})
+	s.want("up with the folder back", s.Up(s.ShardOf("a")), "true")
+}
+
 func TestAnEarlierLeaderFailsNobody(t *testing.T) {
 	s := twoShards(t)
 	s.do(Pulse{Term: 3})
@@ -112,7 +130,9 @@ func TestAFailoverCallsAMoveOff(t *testing.T) {
 
 func TestRecoveryKeepsTheSurvivors(t *testing.T) {
 	s := twoShards(t)
+	s.do(StartMove{To: "a1", Slots: slot.Range(100, 100)})
 	s.State = s.Recovered("new", []string{"a2"})
+	s.want("the last move", s.ShardOf("a2").LastMove, "<nil>")
 	s.want("the nodes and shards", []int{len(s.Nodes), len(s.Shards)}, "[1 1]")
 	s.want("up", s.Up(s.ShardOf("a2")), "true")
 }
