@@ -121,8 +121,8 @@ func (a *Agent) Start() error {
 	a.running.Go(a.rememberStates)
 	if cfg.Group.Name != "" && a.identity().Cluster == "" {
 		a.running.Go(a.findGroup)
-	} else if cfg.Group.Name != "" {
-		a.running.Go(a.rejoinGroup)
+	} else if a.identity().Cluster != "" {
+		a.running.Go(a.rejoin)
 	}
 	return nil
 }

@@ -45,22 +45,6 @@ func (a *Agent) findGroup() {
 	}
 }
 
-// rejoinGroup follows a restart, before which group-peers may have changed. A member takes
-// the host that it is listed with, and each greeting tells the others where it is.
-func (a *Agent) rejoinGroup() {
-	for pause := findEvery; ; pause = min(2*pause, attemptFor) {
-		peers := a.greetPeers()
-		if listed := a.placeAmong(peers); listed >= 0 {
-			if err := a.learnHost(peers[listed].address.Host); err != nil {
-				a.log.Warn("the node's address was not saved", "error", err)
-			}
-		}
-		if !sleep(a.ctx, pause, nil) || a.lease.held() {
-			return
-		}
-	}
-}
-
 // placeAmong returns which of the peers is this node, or -1.
 func (a *Agent) placeAmong(peers []listedPeer) int {
 	return slices.IndexFunc(peers, func(p listedPeer) bool { return p.ID == a.ID() })

@@ -21,7 +21,7 @@ import (
 // greeting is what a node tells one that may be a stranger.
 type greeting struct {
 	ID, Cluster, Group string
-	HasData            bool
+	HasData, Leased    bool
 	Slots              *slot.Set // of a node that is alone
 	CallerHost         string
 }
@@ -44,7 +44,7 @@ var (
 
 func (a *Agent) answerHello(_ context.Context, from bus.Caller, _ none) (greeting, error) {
 	id := a.identity()
-	g := greeting{ID: id.ID, Cluster: id.Cluster, Group: id.Group}
+	g := greeting{ID: id.ID, Cluster: id.Cluster, Group: id.Group, Leased: a.lease.held()}
 	g.CallerHost, _, _ = net.SplitHostPort(from.Remote.String())
 	if id.Cluster == "" {
 		g.HasData, g.Slots = a.hasData(), id.State.ShardOf(id.ID).Slots

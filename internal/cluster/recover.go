@@ -37,12 +37,15 @@ func (a *Agent) Recover(ctx context.Context) error {
 	defer a.changing.Unlock()
 	newest, old := a.agreed.value(), a.identity().Cluster
 	var mu sync.Mutex
+	var loading string
 	leased, survivors := a.lease.held(), map[string]plan.Node{a.ID(): {}}
 	a.callOthers(ctx, newest.Nodes, func(ctx context.Context, n plan.Node) {
 		s, err := surveyCall.Call(ctx, a.bus, peerOf(n), none{})
 		mu.Lock()
 		defer mu.Unlock()
-		if err == nil && s.State != nil {
+		if errors.Is(err, bus.ErrStarting) {
+			loading = n.Bus()
+		} else if err == nil && s.State != nil {
 			if survivors[n.ID], leased = n, leased || s.Leased; s.State.Cluster == old && s.State.Index > newest.Index {
 				newest = s.State
 			}
@@ -51,6 +54,8 @@ func (a *Agent) Recover(ctx context.Context) error {
 	switch {
 	case leased:
 		return command.Error("ERR a majority of the voters is still working, so there is nothing to recover from")
+	case loading != "":
+		return command.Errorf("the node at %s is still loading its data, and would be forgotten; wait for it", loading)
 	case old == "" || newest.Nodes[a.ID()].ID == "":
 		return command.Error("ERR this node is not a member; recover on one that is")
 	}

@@ -70,7 +70,7 @@ func (s *Session) stepAside() {
 
 // executeWhileBusy is execute while somebody's script is stepping aside.
 func (s *Session) executeWhileBusy(r *request) {
-	loading := errors.Is(s.worker.engine.busy, errLoading) // a load has a Refusal of its own
+	loading := errors.Is(s.worker.engine.busy, ErrLoading) // a load has a Refusal of its own
 	if r.err == nil && !loading && !allowedWhileBusy(r.Spec, r.Args) {
 		r.err = s.worker.engine.busy
 	}

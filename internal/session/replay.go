@@ -11,7 +11,8 @@ import (
 	"github.com/sorreldb/sorrel/internal/resp"
 )
 
-const errLoading command.Error = "LOADING Redis is loading the dataset in memory"
+// ErrLoading is the reply while the data is being loaded.
+const ErrLoading command.Error = "LOADING Redis is loading the dataset in memory"
 
 // Replayer loads data behind the gate: nothing expires, and nothing is logged,
 // counted or announced.
@@ -109,11 +110,11 @@ func (r *Replayer) StepAside() {
 	e.Refuse(Loading, func(spec *command.Spec, _ command.Flags) error {
 		// Looking a key up, as WATCH does, could expire one that the log goes on to extend.
 		if spec.Flags&command.Loading == 0 || spec.Name == "debug" || spec.Name == "watch" {
-			return errLoading
+			return ErrLoading
 		}
 		return nil
 	})
-	e.busy = errLoading
+	e.busy = ErrLoading
 	w.keys.Pause(e.Space.Clock.Uptime(), func() {
 		w.leave()
 		time.Sleep(pauseFor)

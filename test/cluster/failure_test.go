@@ -1,19 +1,18 @@
 package cluster
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
-func (n *Node) eventually(want, format string, args ...any) {
+func (n *Node) eventually(want, words string) {
 	n.t.Helper()
-	resptest.Await(n.t, format+" to give "+want, func() bool {
+	resptest.Await(n.t, words+" to give "+want, func() bool {
 		client := resptest.Connect(n.t, n.Addr).Client
 		defer client.Close()
-		reply, _ := client.Do(strings.Fields(fmt.Sprintf(format, args...))...) // a failover closes connections
+		reply, _ := client.Do(strings.Fields(words)...) // a failover closes connections
 		return strings.Contains(reply.Text, want)
 	})
 }

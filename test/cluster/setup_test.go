@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"log/slog"
+	"net"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sorreldb/sorrel"
-	"github.com/sorreldb/sorrel/test/program"
+	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
 func TestAGroupMovesToOtherAddresses(t *testing.T) {
@@ -19,7 +22,7 @@ func TestAGroupMovesToOtherAddresses(t *testing.T) {
 			// Under Sentinel, replicaof named a member.
 			n.Start("--group", GroupName, "--group-peers", peers, "--dir", folders[i], "--appendonly", "yes", "--replicaof", host, nodes[0].Port)
 		}
-		program.Await(t, "a write", func() bool {
+		resptest.Await(t, "a write", func() bool {
 			return slices.ContainsFunc(nodes, func(n *Node) bool { return !n.Do("APPEND key +").IsError() })
 		})
 		for _, n := range nodes {
@@ -32,7 +35,7 @@ func TestAGroupMovesToOtherAddresses(t *testing.T) {
 	}
 	for _, n := range startAt("localhost") {
 		n.eventually("++", "GET key")
-		program.Await(t, "the new address", func() bool { return n.Cluster.State().Nodes[n.ID()].Host == "localhost" })
+		resptest.Await(t, "the new address", func() bool { return n.Cluster.State().Nodes[n.ID()].Host == "localhost" })
 	}
 }
 
@@ -55,4 +58,20 @@ func TestAnEmbeddedNodeJoinsAndKeepsItsFolder(t *testing.T) {
 	Manage(t, "create", embedded.Addr(), other.Addr)
 	fill(t, other, 10)
 	expectFilled(t, nodes[0], 10)
+}
+
+func TestRecoveryWaitsForANodeThatIsLoading(t *testing.T) {
+	t.Parallel()
+	nodes := StartGroup(t)
+	nodes[1].Stop()
+	nodes[2].Stop()
+	listener, err := net.Listen("tcp", nodes[0].Cluster.State().Nodes[nodes[1].ID()].Bus())
+	if err != nil {
+		t.Fatal(err)
+	}
+	loading := bus.New(bus.Options{Identity: func() bus.Identity { return bus.Identity{} }, Log: slog.New(slog.DiscardHandler)})
+	defer loading.Close()
+	loading.Serve(listener)
+	nodes[0].eventually("lease_held:0", "INFO raft")
+	expectError(t, nodes[0].Do("GROUP RECOVER"), "still loading")
 }

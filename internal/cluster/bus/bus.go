@@ -46,6 +46,9 @@ type RefusedError string
 
 func (e RefusedError) Error() string { return string(e) }
 
+// ErrStarting is the refusal of a node that has no identity yet.
+const ErrStarting RefusedError = "the node there is still loading its data"
+
 // Peer is a node to reach.
 type Peer struct {
 	ID   string // "" means whoever answers at Addr

@@ -93,6 +93,8 @@ func welcome(conn net.Conn) bool {
 // identify decides whether a logged-in node has come to the right place.
 func (b *Bus) identify(conn net.Conn, want string, id Identity, open bool) (Caller, RefusedError) {
 	switch self := b.options.Identity(); {
+	case self.Node == "":
+		return Caller{}, ErrStarting
 	case want != "" && want != self.Node:
 		return Caller{}, RefusedError(fmt.Sprintf("the node there is %s, not %.64q", self.Node, want))
 	case open:
@@ -161,10 +163,10 @@ func (b *Bus) run(conn *scopedConn, want string, req request) reply {
 	b.mu.Lock()
 	m, known := b.methods[req.Method]
 	b.mu.Unlock()
-	if !known {
-		return reply{Refused: RefusedError(fmt.Sprintf("the node there does not answer %.64q", req.Method))}
+	from, refusal := b.identify(conn, want, req.From, m.open || !known)
+	if refusal == "" && !known {
+		refusal = RefusedError(fmt.Sprintf("the node there does not answer %.64q", req.Method))
 	}
-	from, refusal := b.identify(conn, want, req.From, m.open)
 	if refusal != "" {
 		return reply{Refused: refusal}
 	}

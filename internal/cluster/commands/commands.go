@@ -13,6 +13,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/cluster"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/session"
 )
 
 const (
@@ -56,13 +57,13 @@ func (s *Service) questions() []command.Spec {
 	return []command.Spec{
 		command.Help("cluster"),
 		{Name: "cluster|info", Arity: 2, Flags: anyTime, Run: s.clusterInfo, Summary: "Reports whether the cluster works, and its size."},
-		{Name: "cluster|myid", Arity: 2, Flags: anyTime, Run: s.myID, Summary: "Returns this node's ID."},
-		{Name: "cluster|myshardid", Arity: 2, Flags: anyTime, Run: s.myShardID, Summary: "Returns the ID of this node's shard."},
-		{Name: "cluster|nodes", Arity: 2, Flags: anyTime, Run: s.nodes, Summary: "Describes each node on a line. The times of pings are 0, since nodes do not gossip."},
+		{Name: "cluster|myid", Arity: 2, Flags: anyTime, Run: s.onceKnown(s.myID), Summary: "Returns this node's ID."},
+		{Name: "cluster|myshardid", Arity: 2, Flags: anyTime, Run: s.onceKnown(s.myShardID), Summary: "Returns the ID of this node's shard."},
+		{Name: "cluster|nodes", Arity: 2, Flags: anyTime, Run: s.onceKnown(s.nodes), Summary: "Describes each node on a line. The times of pings are 0, since nodes do not gossip."},
 		{Name: "cluster|replicas", Arity: 3, Flags: command.Admin | anyTime, Run: s.replicas, Syntax: "node-id", Summary: replicasSummary},
 		{Name: "cluster|slaves", Arity: 3, Flags: command.Admin | anyTime, Run: s.replicas, Syntax: "node-id", Summary: replicasSummary},
-		{Name: "cluster|shards", Arity: 2, Flags: anyTime, Run: s.shards, Summary: "Lists each shard's slots and nodes. Other nodes' offsets are shown as 0."},
-		{Name: "cluster|slots", Arity: 2, Flags: anyTime, Run: s.slots, Summary: "Lists each range of slots, with its primary and in-sync replicas."},
+		{Name: "cluster|shards", Arity: 2, Flags: anyTime, Run: s.onceKnown(s.shards), Summary: "Lists each shard's slots and nodes. Other nodes' offsets are shown as 0."},
+		{Name: "cluster|slots", Arity: 2, Flags: anyTime, Run: s.onceKnown(s.slots), Summary: "Lists each range of slots, with its primary and in-sync replicas."},
 		{Name: "cluster|keyslot", Arity: 3, Flags: anyTime, Run: keySlot, Syntax: "key", Summary: "Returns a key's slot."},
 		{
 			Name: "cluster|countkeysinslot", Arity: 3, Flags: command.Stale | command.Roams, Run: s.countKeysInSlot,
@@ -79,6 +80,17 @@ func (s *Service) questions() []command.Spec {
 		lacking("links", 2, anyTime, "", "Raft connects the nodes; see INFO raft"),
 		lacking("count-failure-reports", 3, command.Admin|anyTime, "node-id", "the Raft leader alone decides that a node has failed; see CLUSTER NODES"),
 		lacking("syncslots", -3, change, "argument [argument ...]", "slots move only between Sorrel nodes"),
+	}
+}
+
+// onceKnown sends clients to another node while this one loads, or they would take the
+// cluster for empty.
+func (s *Service) onceKnown(run func(*command.Call) error) func(*command.Call) error {
+	return func(c *command.Call) error {
+		if len(s.agent.State().Nodes) == 0 {
+			return session.ErrLoading
+		}
+		return run(c)
 	}
 }
 
