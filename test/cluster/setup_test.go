@@ -73,5 +73,5 @@ func TestRecoveryWaitsForANodeThatIsLoading(t *testing.T) {
 	defer loading.Close()
 	loading.Serve(listener)
 	nodes[0].eventually("lease_held:0", "INFO raft")
-	expectError(t, nodes[0].Do("GROUP RECOVER"), "still loading")
+	resptest.ExpectError(t, nodes[0].Do("GROUP RECOVER"), "still loading")
 }
