@@ -55,9 +55,11 @@ func (w *Watch) NextSeat(s *State, seats []Seat, leader string, now time.Duratio
 		}
 	}
 	nodes := s.SortedNodes()
+	// A seat keeps its first address. Nodes are dialled at the one in the state, and Raft's
+	// library has a data race when a member is given another.
 	for _, n := range nodes {
-		if seat := seated[n.ID]; n.Bus() != "" && seat.Addr != n.Bus() {
-			return Seat{n.ID, n.Bus(), seat.Voter}, true
+		if _, has := seated[n.ID]; !has && n.Bus() != "" {
+			return Seat{ID: n.ID, Addr: n.Bus()}, true
 		}
 	}
 	// A node gets a lease only once it has the log, so a live one is ready to vote.
