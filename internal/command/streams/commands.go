@@ -57,7 +57,7 @@ func Commands() []cmd.Spec {
 			Summary: "Sets how long, and how many, idempotent messages a stream remembers.",
 		},
 		{
-			Name: "xidmprecord", Arity: 5, Flags: grows | cmd.Fast, Keys: cmd.Key(updated), Run: xidmprecord,
+			Name: "xidmprecord", Arity: 5, Flags: grows | cmd.Fast, Keys: cmd.Key(updated), Run: xidmprecord, Prefetch: prefetchMessage,
 			Syntax: "key producer message id", Summary: "Records that an existing entry was a producer's idempotent message.",
 		},
 		{
@@ -152,11 +152,14 @@ func Commands() []cmd.Spec {
 
 // inCategory is for all but the containers, which Redis leaves out of @stream.
 func inCategory(specs []cmd.Spec) []cmd.Spec {
-	withoutGroups := []string{"xadd", "xtrim", "xdel", "xsetid", "xcfgset", "xidmprecord", "xrange", "xrevrange", "xread", "xinfo|stream"}
+	withoutGroups := []string{"xadd", "xtrim", "xdel", "xsetid", "xcfgset", "xrange", "xrevrange", "xread", "xinfo|stream"}
 	for i := range specs {
-		onlyLength, groups := specs[i].Name == "xlen", !slices.Contains(withoutGroups, specs[i].Name)
+		if specs[i].Prefetch != nil {
+			continue
+		}
+		onlyHeader, groups := specs[i].Name == "xlen" || specs[i].Name == "xcfgset", !slices.Contains(withoutGroups, specs[i].Name)
 		specs[i].Prefetch = func(o cell.Object, _ [][]byte, stage int) bool {
-			return stream.Prefetch(o, stage, groups) && !onlyLength
+			return stream.Prefetch(o, stage, groups) && !onlyHeader
 		}
 	}
 	return cmd.Family("stream", cmd.CatStream, specs)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/types/stream"
 )
@@ -27,6 +28,10 @@ func (t *target) remember(c *cmd.Call, m stream.Message) {
 	t.ForgetDue(c.Keys.Alloc, c.Keys.Now)
 	t.Remember(c.Keys.Store, m)
 	t.key.Remind(t.Due())
+}
+
+func prefetchMessage(o cell.Object, args [][]byte, stage int) bool {
+	return stream.PrefetchMessages(o, stage, args[2], args[3])
 }
 
 // xidmprecord implements XIDMPRECORD key producer message id.

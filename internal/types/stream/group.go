@@ -28,6 +28,7 @@ type Group struct {
 	inOrder, outOfOrder, byAge index
 	nacked                     int
 	serial                     uint64 // orders the deliveries of one millisecond
+	changes                    uint64 // tells a PendingCursor to find its place again
 	// The greatest ever pending. An entry above both needs no search.
 	greatestID   ID
 	greatestRank uint64

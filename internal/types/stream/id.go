@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 
 	"github.com/sorreldb/sorrel/internal/num"
@@ -24,6 +25,23 @@ func MaxID() ID { return ID{math.MaxUint64, math.MaxUint64} }
 // Less reports whether id comes before other.
 func (id ID) Less(other ID) bool {
 	return id.Ms < other.Ms || id.Ms == other.Ms && id.Seq < other.Seq
+}
+
+// guessedProbes is how many neighbours a search tries from where interpolate
+// points, before it starts halving.
+const guessedProbes = 3
+
+// interpolate guesses how many of the steps from first to last lead to id, which
+// is after first and at most last. IDs are times, so they tend to be evenly
+// spread, and a good guess spares a search most of its cache misses.
+func (id ID) interpolate(first, last ID, steps int) int {
+	part, whole := id.Ms-first.Ms, last.Ms-first.Ms
+	if whole == 0 {
+		part, whole = id.Seq-first.Seq, last.Seq-first.Seq
+	}
+	high, low := bits.Mul64(part, uint64(steps))
+	guess, _ := bits.Div64(high, low, whole)
+	return int(guess)
 }
 
 // IsZero reports whether id is 0-0.

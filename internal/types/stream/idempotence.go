@@ -39,20 +39,20 @@ type Idempotence struct {
 // idempotence is the remembered messages. A message is an immutable table record
 // whose key is its producer's name and its own, and whose payload is its entry's
 // ID and its key in order. A producer's payload is its number and its count of
-// messages. A view reads neither table, only order.
+// messages. Both kinds are in one table, since most streams have few of either.
+// A view reads only order.
 type idempotence struct {
-	messages, producers table.Table
-	order               index // producer's number and serial: the message
-	byTime              index // entry's time and serial: the message
-	serial              uint64
-	added, duplicates   uint64
+	records           table.Table
+	order             index // producer's number and serial: the message
+	byTime            index // entry's time and serial: the message
+	serial            uint64
+	added, duplicates uint64
 }
 
 func (s *Stream) remembering(store *cell.Store) *idempotence {
 	if s.idmp == nil {
 		s.idmp = &idempotence{
-			messages: table.New(store.Env, s.Owner()), producers: table.New(store.Env, s.Owner()),
-			order: s.newIndex(linkWidth), byTime: s.newIndex(linkWidth),
+			records: table.New(store.Env, s.Owner()), order: s.newIndex(linkWidth), byTime: s.newIndex(linkWidth),
 		}
 	}
 	return s.idmp
@@ -63,15 +63,15 @@ func (s *Stream) remembering(store *cell.Store) *idempotence {
 func (s *Stream) Idempotence() (Idempotence, bool) {
 	m := s.idmp
 	if m == nil {
-		return Idempotence{Window: s.window}, false
+		return Idempotence{Window: s.window}, s.ownWindow
 	}
-	return Idempotence{s.window, m.producers.Len(), m.messages.Len(), m.added, m.duplicates}, true
+	return Idempotence{s.window, m.records.Len() - m.order.count, m.order.count, m.added, m.duplicates}, true
 }
 
 // SetWindow gives the stream that c holds a valid Window, and forgets its messages.
 func (s *Stream) SetWindow(c *cell.Cell, w Window) {
-	old := s.remembering(c.Store)
-	if s.window = w; old.messages.Len() == 0 {
+	old := s.idmp
+	if s.window, s.ownWindow = w, true; old == nil || old.order.count == 0 {
 		return
 	}
 	s.idmp = nil
@@ -88,14 +88,18 @@ func (s *Stream) SetMessageCounts(store *cell.Store, added, duplicates uint64) {
 // CountDuplicate records that a message which Recall knew was sent again.
 func (s *Stream) CountDuplicate() { s.idmp.duplicates++ }
 
+// appendProducerKey starts with a zero, which no message's key does.
+func appendProducerKey(dst, producer []byte) []byte { return append(append(dst, 0), producer...) }
+
 func appendMessageKey(dst, producer, name []byte) []byte {
-	return append(append(binary.AppendUvarint(dst, uint64(len(producer))), producer...), name...)
+	return append(append(binary.AppendUvarint(dst, uint64(len(producer))+1), producer...), name...)
 }
 
 func decodeMessage(block []byte) (_ Message, orderKey ID) {
 	key, payload := table.Split(block)
 	size, at := uvarint(key, 0)
-	return Message{key[at : at+int(size)], key[at+int(size):], loadID(payload)}, loadID(payload[idSize:])
+	end := at + int(size) - 1
+	return Message{key[at:end], key[end:], loadID(payload)}, loadID(payload[idSize:])
 }
 
 func (s *Stream) deadlineOf(id ID) int64 {
@@ -108,7 +112,7 @@ func (s *Stream) Recall(producer, name []byte, now int64) (ID, bool) {
 		return ID{}, false
 	}
 	var room [128]byte
-	key, messages := appendMessageKey(room[:0], producer, name), &s.idmp.messages
+	key, messages := appendMessageKey(room[:0], producer, name), &s.idmp.records
 	r, payload := messages.Find(messages.Env().Hash(key), key)
 	if r == 0 {
 		return ID{}, false
@@ -122,13 +126,13 @@ func (s *Stream) Remember(store *cell.Store, message Message) {
 	var room [128]byte
 	m, a, key := s.remembering(store), store.Alloc, appendMessageKey(room[:0], message.Producer, message.Name)
 	hash := store.Env.Hash(key)
-	if r, _ := m.messages.Find(hash, key); r != 0 {
+	if r, _ := m.records.Find(hash, key); r != 0 {
 		m.forget(a, r)
 	}
 	m.serial++
 	m.added++
 	number, count := m.countMessage(a, message.Producer, 1)
-	r, payload := m.insert(a, &m.messages, hash, key, 2*idSize)
+	r, payload := m.insert(a, hash, key, 2*idSize)
 	message.ID.store(payload)
 	ID{number, m.serial}.store(payload[idSize:])
 	r.Store(m.order.put(a, ID{number, m.serial})[idSize:])
@@ -138,19 +142,21 @@ func (s *Stream) Remember(store *cell.Store, message Message) {
 	}
 }
 
-func (m *idempotence) insert(a *mem.Allocator, t *table.Table, hash uint64, key []byte, size int) (mem.Ref, []byte) {
+func (m *idempotence) insert(a *mem.Allocator, hash uint64, key []byte, size int) (mem.Ref, []byte) {
 	r := m.order.owner.Alloc(a, table.KeySize(key)+size)
 	payload := table.PutKey(a.Block(r), key)
-	t.Insert(a, hash, r)
+	m.records.Insert(a, hash, r)
 	return r, payload
 }
 
 // countMessage changes a producer's count. It exists while that is not zero.
 func (m *idempotence) countMessage(a *mem.Allocator, producer []byte, change int) (number uint64, count int) {
-	hash := m.producers.Env().Hash(producer)
-	r, payload := m.producers.Find(hash, producer)
+	var room [64]byte
+	key := appendProducerKey(room[:0], producer)
+	hash := m.records.Env().Hash(key)
+	r, payload := m.records.Find(hash, key)
 	if r == 0 {
-		r, payload = m.insert(a, &m.producers, hash, producer, 16)
+		r, payload = m.insert(a, hash, key, 16)
 		binary.LittleEndian.PutUint64(payload, m.serial)
 	} else {
 		count = int(binary.LittleEndian.Uint64(payload[8:]))
@@ -158,19 +164,19 @@ func (m *idempotence) countMessage(a *mem.Allocator, producer []byte, change int
 	number, count = binary.LittleEndian.Uint64(payload), count+change
 	binary.LittleEndian.PutUint64(payload[8:], uint64(count))
 	if count == 0 {
-		m.producers.Delete(a, hash, r)
+		m.records.Delete(a, hash, r)
 		m.order.owner.Free(a, r)
 	}
 	return number, count
 }
 
 func (m *idempotence) forget(a *mem.Allocator, r mem.Ref) {
-	env := m.messages.Env()
+	env := m.records.Env()
 	message, orderKey := decodeMessage(a.Block(r))
 	m.countMessage(a, message.Producer, -1)
 	m.order.remove(a, orderKey, nil)
 	m.byTime.remove(a, ID{message.ID.Ms, orderKey.Seq}, nil)
-	m.messages.Delete(a, env.Hash(env.Key(r)), r)
+	m.records.Delete(a, env.Hash(env.Key(r)), r)
 	m.order.owner.Free(a, r)
 }
 
@@ -205,8 +211,7 @@ func (s *Stream) Messages(yield func(Message) bool) {
 func (m *idempotence) FreeSome(store *cell.Store) bool {
 	a := store.Alloc
 	free := func(r mem.Ref) { m.order.owner.Free(a, r) }
-	return m.order.drain(a, false) && m.byTime.drain(a, false) &&
-		m.messages.Drain(a, 1, free) && m.producers.Drain(a, 1, free)
+	return m.order.drain(a, false) && m.byTime.drain(a, false) && m.records.Drain(a, 1, free)
 }
 
 // ContentName names a message after its fields, whatever their order.

@@ -47,20 +47,34 @@ func (p page) from(i, width int) []byte {
 // search returns the first record, from the low-th on, whose ID is at least id.
 func (p page) search(id ID, low, width int) (i int, found bool) {
 	high := p.count() - 1
-	if high < low || loadID(p.at(high, width)).Less(id) {
+	if high < low {
 		return high + 1, false
 	}
-	if first := loadID(p.at(low, width)); !first.Less(id) {
+	last := loadID(p.at(high, width))
+	if last.Less(id) {
+		return high + 1, false
+	}
+	first := loadID(p.at(low, width))
+	if !first.Less(id) {
 		return low, first == id
 	}
-	for low++; low < high; {
-		if middle := (low + high) >> 1; loadID(p.at(middle, width)).Less(id) {
-			low = middle + 1
-		} else {
-			high = middle
+	probe := low + id.interpolate(first, last, high-low)
+	for low, guesses := low+1, guessedProbes; ; guesses-- {
+		if guesses <= 0 {
+			probe = (low + high) >> 1
+		}
+		switch at := loadID(p.at(probe, width)); {
+		case at == id:
+			return probe, true
+		case at.Less(id):
+			low, probe = probe+1, probe+1
+		default:
+			high, probe = probe, probe-1
+		}
+		if low >= high {
+			return high, loadID(p.at(high, width)) == id
 		}
 	}
-	return low, loadID(p.at(low, width)) == id
 }
 
 // link returns the child that id belongs in.
@@ -174,6 +188,18 @@ func (x *index) rest(records []byte) []byte {
 		return records[x.width:]
 	}
 	return x.after(loadID(records))
+}
+
+// advance is ceiling, given its result for an ID at most one record back. If
+// that result is stale it is not read.
+func (x *index) advance(records []byte, id ID, stale bool) []byte {
+	switch {
+	case stale:
+		return x.ceiling(id)
+	case records != nil && loadID(records).Less(id):
+		return x.rest(records)
+	}
+	return records
 }
 
 // each yields the records in order.

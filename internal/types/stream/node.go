@@ -92,16 +92,25 @@ func (n *node) id(i int) (ID, int) {
 
 // search returns the first slot whose ID is at least id, or the end.
 func (n *node) search(id ID) int {
-	low, high := int(n.first), int(n.end)
-	if !loadID(n.block).Less(id) {
+	low, high, base := int(n.first), int(n.end), loadID(n.block)
+	switch {
+	case !base.Less(id):
 		return low
+	case n.last.Less(id):
+		return high
 	}
-	for low < high {
-		middle := (low + high) >> 1
-		if found, _ := n.id(middle); found.Less(id) {
-			low = middle + 1
-		} else {
-			high = middle
+	probe := max(id.interpolate(base, n.last, high-1), low)
+	for guesses := guessedProbes; low < high; guesses-- {
+		if guesses <= 0 {
+			probe = (low + high) >> 1
+		}
+		switch at, _ := n.id(probe); {
+		case at == id:
+			return probe
+		case at.Less(id):
+			low, probe = probe+1, probe+1
+		default:
+			high, probe = probe, probe-1
 		}
 	}
 	return low

@@ -29,6 +29,7 @@ func (s *Stream) View() cell.Object {
 func (s *Stream) Clone(store *cell.Store) cell.Object {
 	a, clone := store.Alloc, New(store)
 	clone.header, clone.length, clone.first, clone.window = s.header, s.length, s.first, s.window
+	clone.ownWindow = s.ownWindow
 	for record := range s.nodes.each {
 		var n node
 		n.load(a.Heap, record)

@@ -80,11 +80,15 @@ func (g *Group) Find(id ID) (Pending, bool) { return g.decode(g.record(id)) }
 
 // Ceiling returns the first pending entry at or after id.
 func (g *Group) Ceiling(id ID) (Pending, bool) {
-	record, other := g.inOrder.ceiling(id), g.outOfOrder.ceiling(id)
+	return g.decode(earlier(g.inOrder.ceiling(id), g.outOfOrder.ceiling(id)))
+}
+
+// earlier returns the record with the lesser ID. Either may be nil.
+func earlier(record, other []byte) []byte {
 	if record == nil || other != nil && loadID(other).Less(loadID(record)) {
-		record = other
+		return other
 	}
-	return g.decode(record)
+	return record
 }
 
 // Last returns the pending entry with the greatest ID.
@@ -100,6 +104,7 @@ func (g *Group) Last() (Pending, bool) {
 // youngest of those with its delivery time.
 func (g *Group) Put(a *mem.Allocator, p Pending) {
 	g.serial++
+	g.changes++
 	key, number := ID{0, g.serial}, uint32(0)
 	if p.Consumer != nil {
 		key.Ms, number = uint64(min(max(p.DeliveryTime, 0), sixBytes-1))+1, p.Consumer.number
@@ -150,6 +155,7 @@ func (g *Group) place(a *mem.Allocator, id, key ID, old []byte) (record []byte, 
 
 // Ack forgets a pending entry, and reports whether there was one.
 func (g *Group) Ack(a *mem.Allocator, id ID) bool {
+	g.changes++
 	var old [pendingWidth]byte
 	if !g.inOrder.remove(a, id, old[:]) {
 		if !g.outOfOrder.remove(a, id, old[:]) {
@@ -177,6 +183,11 @@ type PendingCursor struct {
 	only  *Consumer
 	from  ID
 	more  bool
+
+	// What is left of a leaf of each index, as it was after so many changes.
+	regular, moved, own []byte
+	changes             uint64
+	placed              bool
 }
 
 // From returns a cursor over the pending entries at or after id: one
@@ -186,18 +197,31 @@ func (g *Group) From(id ID, only *Consumer) PendingCursor {
 }
 
 // Next moves to the next pending entry, and reports whether there is one.
-func (c *PendingCursor) Next() (found bool) {
+func (c *PendingCursor) Next() bool {
 	if !c.more {
 		return false
 	}
-	if c.only == nil {
-		c.Pending, found = c.group.Ceiling(c.from)
-	} else if record := c.only.pending.ceiling(c.from); record != nil {
-		c.Pending, found = c.group.Find(loadID(record))
+	record := c.nextRecord()
+	if c.more = record != nil; !c.more {
+		return false
 	}
+	c.Pending, _ = c.group.decode(record)
 	c.from, c.more = c.ID.Next()
-	c.more = c.more && found
-	return found
+	return true
+}
+
+func (c *PendingCursor) nextRecord() []byte {
+	g := c.group
+	stale := !c.placed || c.changes != g.changes
+	c.placed, c.changes = true, g.changes
+	if c.only != nil {
+		if c.own = c.only.pending.advance(c.own, c.from, stale); c.own == nil {
+			return nil
+		}
+		return g.record(loadID(c.own))
+	}
+	c.regular, c.moved = g.inOrder.advance(c.regular, c.from, stale), g.outOfOrder.advance(c.moved, c.from, stale)
+	return earlier(c.regular, c.moved)
 }
 
 // OldestFirst yields the pending entries, which must not change meanwhile: those

@@ -49,6 +49,26 @@ func Prefetch(o cell.Object, stage int, groups bool) (more bool) {
 	return false
 }
 
+// PrefetchMessages is Prefetch for a command that looks a message up and remembers it.
+func PrefetchMessages(o cell.Object, stage int, producer, name []byte) (more bool) {
+	s, ok := o.(*Stream)
+	switch {
+	case !ok || stage == 0:
+		return Prefetch(o, stage, false)
+	case stage == 1:
+		if Prefetch(o, stage, false); s.idmp != nil {
+			mem.PrefetchWhole(s.idmp)
+		}
+		return s.idmp != nil
+	}
+	var room [128]byte
+	m, env := s.idmp, s.idmp.records.Env()
+	m.records.PrefetchBucket(env.Hash(appendMessageKey(room[:0], producer, name)))
+	m.order.prefetch()
+	m.byTime.prefetch()
+	return false
+}
+
 func (x *index) prefetch() {
 	if x.count > 0 {
 		x.heap.PrefetchBlock(x.root, 256)

@@ -58,15 +58,16 @@ type Header struct {
 
 // Stream is a stream, or a view of one.
 type Stream struct {
-	tail   node
-	header Header
-	length int
-	first  ID    // of the first entry, or zero
-	nodes  index // all but the tail
-	groups []*Group
-	window Window
-	idmp   *idempotence // nil until it is used
-	trash  []cell.Garbage
+	tail      node
+	header    Header
+	length    int
+	first     ID    // of the first entry, or zero
+	nodes     index // all but the tail
+	groups    []*Group
+	window    Window
+	ownWindow bool         // rather than the one in the settings
+	idmp      *idempotence // nil until it is used
+	trash     []cell.Garbage
 }
 
 // Of returns the stream that a key holds, or nil.
