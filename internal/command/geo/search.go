@@ -2,6 +2,7 @@ package geo
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
@@ -33,13 +34,18 @@ func (f form) run(c *cmd.Call) error {
 	if err := s.parse(c, f, places); err != nil {
 		return err
 	}
-	s.plan(places)
-	if s.destination == 0 && s.candidates > fewCandidates && !places.Packed() {
+	if !places.Packed() {
+		s.plan(places)
+	}
+	if s.destination == 0 && s.candidates > fewCandidates {
 		rest := &searchSteps{search: s, places: zset.OfObject(c.Freeze(k.Object()))}
 		return c.Continue(rest.step)
 	}
 	room := f.spareHits.Get().(*[]hit)
 	defer f.recycle(room)
+	if places.Packed() && places.Len() > 0 {
+		*room = s.scanPacked(places, *room)
+	}
 	for s.candidates > 0 {
 		*room = s.scan(places, *room)
 	}
@@ -61,21 +67,44 @@ func (f form) recycle(hits *[]hit) {
 	}
 }
 
+// cover finds the area, and returns its scores in the order to look at them.
+func (s *search) cover(room *geo.Cover) []geo.Range {
+	if s.area = s.query.area(); s.order == 0 || s.anyMatch {
+		return s.area.RangesFromCenter(room)
+	}
+	return s.area.Ranges(room)
+}
+
 func (s *search) plan(places zset.ZSet) {
 	if places.Len() == 0 {
 		return
 	}
-	s.area = s.query.area()
-	var ranges []geo.Range
-	if room := new(geo.Cover); s.order == 0 || s.anyMatch {
-		ranges = s.area.RangesFromCenter(room)
-	} else {
-		ranges = s.area.Ranges(room)
-	}
-	for i, r := range ranges {
+	for i, r := range s.cover(new(geo.Cover)) {
 		s.spans[i] = places.ByScore(zset.ScoreBound{Score: r.Min}, zset.ScoreBound{Score: r.Max, Exclusive: true})
 		s.candidates += s.spans[i].Len()
 	}
+}
+
+// scanPacked finds what plan and scan would, in one pass: finding each range in
+// a packed set takes a pass of its own. hits must be empty.
+func (s *search) scanPacked(places zset.ZSet, hits []hit) []hit {
+	ranges := s.cover(new(geo.Cover))
+	places.Each(places.All(), false, func(member []byte, score float64) {
+		if distance, inside := s.area.Locate(score); inside {
+			hits = append(hits, hit{math.Copysign(distance, s.order), score, member})
+		}
+	})
+	found := len(hits)
+	for _, r := range ranges {
+		for i := 0; i < found && hits[i].score < r.Max; i++ {
+			if hits[i].score >= r.Min && (!s.anyMatch || len(hits)-found < s.count) {
+				if hits = append(hits, hits[i]); s.order != 0 {
+					hitHeap(hits[found:]).raiseLast()
+				}
+			}
+		}
+	}
+	return slices.Delete(hits, 0, found)
 }
 
 // scan looks at some more candidates, and adds those in the area to hits.

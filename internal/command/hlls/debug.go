@@ -58,12 +58,12 @@ func makeDense(c *command.Call, k *keyspace.Key, h hll.HLL) error {
 
 // replyRegisters leaves the value dense, as Redis does.
 func replyRegisters(c *command.Call, k *keyspace.Key, h hll.HLL) error {
-	var registers hll.Registers
-	if makeDense(c, k, h) != nil || h.MergeInto(&registers) != nil {
+	var union hll.Union
+	if makeDense(c, k, h) != nil || union.Merge(h) != nil {
 		return errDamaged
 	}
-	c.Out.Array(len(registers))
-	for _, rank := range &registers {
+	c.Out.Array(hll.RegisterCount)
+	for _, rank := range &union.Registers {
 		c.Out.Int(int(rank))
 	}
 	return nil

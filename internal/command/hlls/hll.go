@@ -86,36 +86,33 @@ func pfcount(c *command.Call) error {
 }
 
 func countUnion(c *command.Call) error {
-	var union hll.Registers
-	if _, err := mergeKeys(c, &union); err != nil {
+	var union hll.Union
+	if err := mergeKeys(c, &union); err != nil {
 		return err
 	}
 	return c.ReplyInt64(union.Count())
 }
 
-// mergeKeys merges all the command's keys, and reports whether none was dense.
-func mergeKeys(c *command.Call, union *hll.Registers) (allSparse bool, err error) {
-	allSparse = true
+// mergeKeys merges all the command's keys.
+func mergeKeys(c *command.Call, union *hll.Union) error {
 	for i := 1; i < len(c.Args); i++ {
 		if k, _ := c.Read(i, command.Any); k.Exists() {
 			h, err := open(k)
 			if err != nil {
-				return false, err
+				return err
 			}
-			if h.MergeInto(union) != nil {
-				return false, errDamaged
+			if union.Merge(h) != nil {
+				return errDamaged
 			}
-			allSparse = allSparse && !h.Dense()
 		}
 		c.Keys.ForgetKeys()
 	}
-	return allSparse, nil
+	return nil
 }
 
 func pfmerge(c *command.Call) error {
-	var union hll.Registers
-	allSparse, err := mergeKeys(c, &union)
-	if err != nil {
+	var union hll.Union
+	if err := mergeKeys(c, &union); err != nil {
 		return err
 	}
 	k := c.WriteAny(1)
@@ -123,7 +120,7 @@ func pfmerge(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	h.Assign(&union, allSparse)
+	h.Assign(&union)
 	c.Changed(k, config.EventString, "pfadd")
 	return c.ReplyOK()
 }

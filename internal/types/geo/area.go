@@ -2,6 +2,7 @@ package geo
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -134,6 +135,8 @@ func (a *Area) squares(room *[maxSquares]uint64) (squares []uint64, shift int) {
 	if columns[0] == columns[1] {
 		columns = columns[:1]
 	}
+	// Any smaller, and the squares along one side would already be too many.
+	shift = max(bits.Len64(uint64(max(a.rows.len(), columns[0].len())))-bits.Len(maxSquares), 0)
 	for squaresOver(columns, a.rows, shift) > maxSquares {
 		shift++
 	}

@@ -46,7 +46,11 @@ type histogram [1 << registerBits]int
 func (ranks *histogram) estimate() int64 {
 	const m, alpha float64 = RegisterCount, 0.5 / math.Ln2
 	z := float64(m * tau((m-float64(ranks[maxRank]))/m))
-	for rank := maxRank - 1; rank > 0; rank-- {
+	rank := maxRank - 1
+	for z == 0 && rank > 0 && ranks[rank] == 0 { // each step below waits for the one before
+		rank--
+	}
+	for ; rank > 0; rank-- {
 		z = float64((z + float64(ranks[rank])) * 0.5)
 	}
 	z += float64(m * sigma(float64(ranks[0])/m))

@@ -44,6 +44,8 @@ const (
 	staleAt    = headerSize - 1
 	stale      = 0x80
 
+	usualSparseSize = 4096
+
 	dense  = 0
 	sparse = 1
 
@@ -138,35 +140,25 @@ func (h HLL) raiseSparse(index int, rank uint8, sound bool) (bool, error) {
 
 // MakeDense gives the value the dense encoding.
 func (h HLL) MakeDense() error {
-	var r Registers
-	if err := h.MergeInto(&r); err != nil {
+	var u Union
+	if err := u.Merge(h); err != nil {
 		return err
 	}
-	r.pack(h.resize(dense, denseSize))
+	u.Registers.pack(h.resize(dense, denseSize))
 	return nil
 }
 
-// MergeInto raises each of r to the value's register.
-func (h HLL) MergeInto(r *Registers) error {
-	if h.Dense() {
-		r.mergeDense(h.body())
-		return nil
-	}
-	return r.mergeSparse(h.body())
-}
-
-// Assign replaces the registers. The value stays sparse if it may and can.
-func (h HLL) Assign(r *Registers, maySparse bool) {
+// Assign replaces the registers. The value stays sparse if all of u's were, and it can.
+func (h HLL) Assign(u *Union) {
 	h.c.Value()[staleAt] |= stale
-	if maySparse && !h.Dense() {
-		var room [RegisterCount]byte
-		runs, ok := r.appendRuns(room[:0])
-		if ok && (len(runs) <= len(h.body()) || headerSize+len(runs) <= h.c.Store.Config.HLLSparseMaxBytes) {
+	if !u.dense && !h.Dense() {
+		runs := u.appendRuns(make([]byte, 0, usualSparseSize))
+		if len(runs) <= len(h.body()) || headerSize+len(runs) <= h.c.Store.Config.HLLSparseMaxBytes {
 			copy(h.resize(sparse, len(runs)), runs)
 			return
 		}
 	}
-	r.pack(h.resize(dense, denseSize))
+	u.Registers.pack(h.resize(dense, denseSize))
 }
 
 // Cached returns the count in the header, unless that is stale.

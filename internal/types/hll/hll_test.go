@@ -87,12 +87,14 @@ func TestRegistersFollowAModel(t *testing.T) {
 			}
 			want[index] = max(want[index], rank)
 		}
-		copied.Assign(&want, true)
+		var union Union
+		_ = union.Merge(h)
+		copied.Assign(&union)
 		for _, h := range []HLL{h, copied} {
-			var got Registers
+			var got Union
 			count, err := h.Count()
-			if err = errors.Join(err, h.MergeInto(&got)); err != nil || got != want || count != want.Count() {
-				t.Fatalf("count %d, want %d; error %v; same registers: %v", count, want.Count(), err, got == want)
+			if err = errors.Join(err, got.Merge(h)); err != nil || got.Registers != want || count != want.Count() || count != got.Count() {
+				t.Fatalf("count %d, want %d; error %v; same registers: %v", count, want.Count(), err, got.Registers == want)
 			}
 		}
 	})
@@ -144,8 +146,8 @@ func FuzzValue(f *testing.F) {
 			return
 		}
 		_ = h.Runs()
-		var want, got Registers
-		damage := h.MergeInto(&want)
+		var want, got Union
+		damage := want.Merge(h)
 		if count, err := h.Count(); !errors.Is(err, damage) || err == nil && count != want.Count() {
 			t.Fatalf("Count = %d, %v; merging gave %v", count, err, damage)
 		}
@@ -157,8 +159,8 @@ func FuzzValue(f *testing.F) {
 			return
 		}
 		index, rank := locate(element)
-		want[index] = max(want[index], rank)
-		if err = errors.Join(err, h.MergeInto(&got)); err != nil || got != want {
+		want.Registers[index] = max(want.Registers[index], rank)
+		if err = errors.Join(err, got.Merge(h)); err != nil || got.Registers != want.Registers {
 			t.Fatalf("Add lost a register, or failed: %v", err)
 		}
 	})

@@ -31,7 +31,8 @@ func testDense(rng *rand.Rand) error {
 }
 
 func testSparse(rng *rand.Rand) error {
-	var want, got Registers
+	var want Registers
+	var got Union
 	value := []byte(empty)
 	for range RegisterCount / 4 {
 		index, rank := rng.IntN(RegisterCount), uint8(1+rng.IntN(1+rng.IntN(maxSparseRank)))
@@ -41,7 +42,7 @@ func testSparse(rng *rand.Rand) error {
 		}
 		want[index] = max(want[index], rank)
 	}
-	if err := got.mergeSparse(value[headerSize:]); err != nil || got != want {
+	if err := got.mergeSparse(value[headerSize:]); err != nil || got.Registers != want {
 		return errors.New("the sparse encoding lost a register")
 	}
 	return nil

@@ -1,9 +1,6 @@
 package hll
 
-import (
-	"encoding/binary"
-	"fmt"
-)
+import "fmt"
 
 const (
 	maxSparseRank = 32
@@ -76,14 +73,6 @@ func eachRun(body []byte, visit func(index int, run Run)) error {
 	return nil
 }
 
-func (r *Registers) mergeSparse(body []byte) error {
-	return eachRun(body, func(index int, run Run) {
-		for i := index; run.rank > 0 && i < index+run.length; i++ {
-			r[i] = max(r[i], run.rank)
-		}
-	})
-}
-
 // place is where a run starts: in the whole value, and among the registers.
 type place struct{ offset, index int }
 
@@ -141,22 +130,4 @@ func join(runs []byte) []byte {
 		}
 	}
 	return runs
-}
-
-// appendRuns appends the sparse encoding, unless a rank is too high for it.
-func (r *Registers) appendRuns(dst []byte) ([]byte, bool) {
-	for rest := r[:]; len(rest) > 0; {
-		rank, length := rest[0], 1
-		if rank > maxSparseRank {
-			return dst, false
-		}
-		for rank == 0 && length+8 <= len(rest) && binary.LittleEndian.Uint64(rest[length:]) == 0 {
-			length += 8
-		}
-		for length < len(rest) && rest[length] == rank && (rank == 0 || length < maxRankRun) {
-			length++
-		}
-		dst, rest = appendRun(dst, rank, length), rest[length:]
-	}
-	return dst, true
 }

@@ -5,8 +5,23 @@ import "golang.org/x/sys/cpu"
 // vectorRegisters leaves out the last step, which would reach past the body.
 const vectorRegisters = RegisterCount - 32
 
+func hasWideVectors() bool { return cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI }
+
+//go:noescape
+func mergeAVX512(r *Registers, body *[denseSize]byte)
+
+//go:noescape
+func packAVX512(r *Registers, body *[denseSize]byte)
+
+//go:noescape
+func weighAVX512(r *Registers, sums *weights)
+
 // mergeVector does the start of mergeDense, and returns how many registers that was.
 func mergeVector(r *Registers, body *[denseSize]byte) int {
+	if hasWideVectors() {
+		mergeAVX512(r, body)
+		return RegisterCount
+	}
 	if !cpu.X86.HasAVX2 {
 		return 0
 	}
@@ -19,6 +34,10 @@ func mergeAVX2(r *Registers, body *[denseSize]byte)
 
 // packVector does the start of pack, and returns how many registers that was.
 func packVector(r *Registers, body *[denseSize]byte) int {
+	if hasWideVectors() {
+		packAVX512(r, body)
+		return RegisterCount
+	}
 	if !cpu.X86.HasAVX2 {
 		return 0
 	}
@@ -37,7 +56,12 @@ func weighVector(r *Registers, ranks *histogram) bool {
 		return false
 	}
 	var sums weights
-	if weighAVX2(r, &sums); sums.tooHigh != [4]int{} {
+	if hasWideVectors() {
+		weighAVX512(r, &sums)
+	} else {
+		weighAVX2(r, &sums)
+	}
+	if sums.tooHigh != [4]int{} {
 		return false
 	}
 	for i, lanes := range sums.byRank {
