@@ -189,7 +189,10 @@ func (e *Encoder) group(g *StreamGroup, encoding byte) {
 	e.id(g.LastID)
 	e.length(uint64(g.EntriesRead))
 	e.length(uint64(len(g.Pending)))
-	held, unheld := make([][]StreamID, len(g.Consumers)), 0
+	// An entry's ID comes twice. Growing by steps would copy a long list many times.
+	const usualPendingSize, usualRest = 2*streamIDSize + 8 + 2, 256
+	e.buf = slices.Grow(e.buf, len(g.Pending)*usualPendingSize+usualRest*(1+len(g.Consumers)))
+	held, unheld := roomForHeld(g), 0
 	for i, p := range g.Pending {
 		if i > 0 && p.ID.compare(g.Pending[i-1].ID) <= 0 {
 			e.fail("a group's pending entries are out of order")
@@ -216,6 +219,20 @@ func (e *Encoder) group(g *StreamGroup, encoding byte) {
 	if encoding >= encStream5 {
 		e.rawIDs(g.Nacked)
 	}
+}
+
+// roomForHeld returns, for each consumer, an empty slice that has room for its IDs.
+func roomForHeld(g *StreamGroup) [][]StreamID {
+	held, counts := make([][]StreamID, len(g.Consumers)), make([]int, len(g.Consumers))
+	for i := range g.Pending {
+		if c := g.Pending[i].Consumer; c != NoConsumer {
+			counts[c]++
+		}
+	}
+	for c, count := range counts {
+		held[c] = make([]StreamID, 0, count)
+	}
+	return held
 }
 
 func (e *Encoder) idempotence(state *StreamIdempotence) {
