@@ -40,18 +40,28 @@ func NewReader(src io.Reader) *Reader { return &Reader{in: input{src: src}} }
 // ErrVersion or ErrChecksum. Next then gives one nameless key or any number of functions (RESTORE
 // must check which), and the payload is known to be valid once Finish returns nil.
 func OpenDump(payload []byte) (*Reader, error) {
+	r := new(Reader)
+	if err := r.ResetDump(payload); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// ResetDump is [OpenDump] for a Reader that is reused.
+func (r *Reader) ResetDump(payload []byte) error {
 	body := len(payload) - 2 - checksumSize
 	if body < 0 {
-		return nil, ErrChecksum
+		return ErrChecksum
 	}
 	version := int(binary.LittleEndian.Uint16(payload[body:]))
 	if !knownVersion(version) {
-		return nil, fmt.Errorf("%w %d", ErrVersion, version)
+		return fmt.Errorf("%w %d", ErrVersion, version)
 	}
 	if crcUpdate(0, payload[:body+2]) != binary.LittleEndian.Uint64(payload[body+2:]) {
-		return nil, ErrChecksum
+		return ErrChecksum
 	}
-	return &Reader{in: input{buf: payload[:body]}, version: version, payload: true}, nil
+	*r = Reader{in: input{buf: payload[:body]}, version: version, payload: true}
+	return nil
 }
 
 // MostElements bounds how many more elements a payload can hold. For a file it is 0.

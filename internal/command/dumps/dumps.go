@@ -23,7 +23,7 @@ const errBadData command.Error = "ERR Bad data format"
 func Commands() []command.Spec {
 	restore := command.Spec{
 		Name: "restore", Arity: -4, Flags: command.Write | command.DenyOOM, Categories: command.CatDangerous,
-		Keys: command.Key(command.OW | command.Update), Run: restorer{rdbvalue.NewLoader()}.restore,
+		Keys: command.Key(command.OW | command.Update), Run: (&restorer{loader: rdbvalue.NewLoader()}).restore,
 		Syntax:  "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency] [TOKEN token]",
 		Summary: "Creates a key from what DUMP returned.",
 	}
@@ -144,9 +144,35 @@ func parseDeadline(c *command.Call, absolute bool) (int64, error) {
 	return min(ttl, cell.Never-1), nil
 }
 
-type restorer struct{ loader *rdbvalue.Loader }
+type restorer struct {
+	loader *rdbvalue.Loader
+	spare  sync.Pool // of *draft, whose garbage would cost more than a small value does
+}
 
-func (r restorer) restore(c *command.Call) error {
+// draft is a value made aside, so that a bad payload replaces nothing.
+type draft struct {
+	reader rdb.Reader
+	index  cell.Index
+	value  cell.Cell
+}
+
+func (r *restorer) newDraft(store *cell.Store) *draft {
+	d, kept := r.spare.Get().(*draft)
+	if !kept {
+		d = new(draft)
+	}
+	d.index.Table = table.NewShard(store.Env, 0, 0)
+	d.value.Find(store, &d.index, nil, store.Env.Hash(nil))
+	return d
+}
+
+func (r *restorer) discard(store *cell.Store, d *draft) {
+	store.Clear(&d.index)
+	*d = draft{}
+	r.spare.Put(d)
+}
+
+func (r *restorer) restore(c *command.Call) error {
 	o, err := parseRestore(c)
 	if err != nil {
 		return err
@@ -159,12 +185,9 @@ func (r restorer) restore(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	// The value is made aside, so that a bad payload replaces nothing.
-	aside := cell.Index{Table: table.NewShard(c.Keys.Env, 0, 0)}
-	defer c.Keys.Clear(&aside)
-	var value cell.Cell
-	value.Find(c.Keys.Store, &aside, nil, c.Keys.Env.Hash(nil))
-	if err := r.load(&value, c.Args[3], deadline); err != nil {
+	d := r.newDraft(c.Keys.Store)
+	defer r.discard(c.Keys.Store, d)
+	if err := r.load(d, c.Args[3], deadline); err != nil {
 		return err
 	}
 	if c.Keys.Past(deadline) {
@@ -175,7 +198,7 @@ func (r restorer) restore(c *command.Call) error {
 		}
 		return c.ReplyOK()
 	}
-	if k.MoveFrom(&value); o.idle >= 0 && !c.Keys.CountsUses() {
+	if k.MoveFrom(&d.value); o.idle >= 0 && !c.Keys.CountsUses() {
 		c.Keys.SetIdleSeconds(&k.Cell, o.idle)
 	} else if o.frequency >= 0 && c.Keys.CountsUses() {
 		c.Keys.SetFrequency(&k.Cell, o.frequency)
@@ -194,14 +217,14 @@ func (r restorer) restore(c *command.Call) error {
 	return c.ReplyOK()
 }
 
-func (r restorer) load(c *cell.Cell, payload []byte, deadline int64) error {
-	reader, err := rdb.OpenDump(payload)
-	if err != nil {
+func (r *restorer) load(d *draft, payload []byte, deadline int64) error {
+	reader := &d.reader
+	if reader.ResetDump(payload) != nil {
 		return command.Error("ERR DUMP payload version or checksum are wrong")
 	}
 	rec, err := reader.Next()
 	if err == nil {
-		err = r.loader.Load(c, reader, rec, deadline)
+		err = r.loader.Load(&d.value, reader, rec, deadline)
 	}
 	if errors.Is(err, filter.ErrNoMemory) {
 		return filter.ErrNoMemory

@@ -90,18 +90,15 @@ func sortWindow(entries, spare []entry, from, to int, compare func(a, b entry) i
 	}
 }
 
-// weighAsNumbers counts a missing value as zero.
 func (s *sorter) weighAsNumbers(entries []entry, elements [][]byte) error {
 	parse := num.ParseFloat
 	if s.keys.Replaying() {
 		parse = num.ParseFloatLoose // Redis 7.0 and Valkey accept more, and pass SORT on as it came
 	}
 	for i, element := range elements {
-		var number float64
-		if value, ok := s.resolve(&s.by, element); ok {
-			if number, ok = parse(value); !ok {
-				return errNotNumbers
-			}
+		number, ok := s.number(&s.by, element, parse)
+		if !ok {
+			return errNotNumbers
 		}
 		// Both zeros get the same weight.
 		weight := 1<<63 + math.Float64bits(math.Abs(number))

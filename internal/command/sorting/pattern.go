@@ -63,9 +63,32 @@ func (r *resolver) resolve(p *pattern, element []byte) (value []byte, ok bool) {
 	if p.kind != otherKey {
 		return element, p.kind == itself
 	}
+	return r.valueIn(r.keyOf(p, element), p)
+}
+
+// number is resolve for a weight. A missing value counts as zero.
+func (r *resolver) number(p *pattern, element []byte, parse func([]byte) (float64, bool)) (float64, bool) {
+	value, found := element, p.kind == itself
+	if p.kind == otherKey {
+		k := r.keyOf(p, element)
+		if k.Exists() && k.Kind() == cell.KindInt && p.field == nil {
+			return float64(k.Int()), true
+		}
+		value, found = r.valueIn(k, p)
+	}
+	if !found {
+		return 0, true
+	}
+	return parse(value)
+}
+
+func (r *resolver) keyOf(p *pattern, element []byte) *keyspace.Key {
 	r.name = append(append(append(r.name[:0], p.prefix...), element...), p.suffix...)
 	r.keys.ForgetKeys()
-	k := r.keys.Read(r.name, r.keys.Hash(r.name))
+	return r.keys.Read(r.name, r.keys.Hash(r.name))
+}
+
+func (r *resolver) valueIn(k *keyspace.Key, p *pattern) (value []byte, ok bool) {
 	switch kind := k.Type(); {
 	case kind == cell.Hash && p.field != nil:
 		var slot hash.Slot

@@ -1,8 +1,8 @@
 package streams
 
 import (
+	"bytes"
 	"cmp"
-	"strings"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
@@ -90,16 +90,15 @@ func xcfgset(c *cmd.Call) error {
 }
 
 func parseWindowPart(c *cmd.Call, i int, into *int, most int64, unit string) error {
-	option := strings.ToUpper(string(c.Args[i]))
 	switch {
 	case i+1 == len(c.Args):
 		return cmd.ErrSyntax
 	case *into != 0:
-		return cmd.Errorf("%s specified multiple times", option)
+		return cmd.Errorf("%s specified multiple times", bytes.ToUpper(c.Args[i]))
 	}
 	n, err := c.Int(i + 1)
 	if err == nil && (n < 1 || n > most) {
-		err = cmd.Errorf("%s must be between 1 and %d %s", option, most, unit)
+		err = cmd.Errorf("%s must be between 1 and %d %s", bytes.ToUpper(c.Args[i]), most, unit)
 	}
 	*into = int(n)
 	return err
