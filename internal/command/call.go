@@ -30,6 +30,8 @@ type Call struct {
 	Client any
 	// Atomic is set inside a transaction or a script, where nothing may wait.
 	Atomic bool
+	// MayLend is set for a Job's step if the next will wait for Out to stop Borrowing.
+	MayLend bool
 
 	outcome outcome
 	job     Job

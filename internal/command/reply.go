@@ -12,6 +12,9 @@ const (
 	StepBytes    = 128 << 10
 )
 
+// A step may instead lend the output this much of a frozen view.
+const leastLoan, mostLoan = 32 << 10, 1 << 20
+
 // ReplyOK ends a handler with +OK.
 func (c *Call) ReplyOK() error { c.Out.OK(); return nil }
 
@@ -68,11 +71,18 @@ func (c *Call) TakeJob() (Job, bool) {
 
 // Step writes more of the reply, and reports whether the job is over.
 func (j *Job) Step(c *Call) (done bool) {
-	if done = c.Out.Overflowed() || j.step(c); done {
-		j.Abandon(c)
+	if !c.Out.Overflowed() && j.step != nil && !j.step(c) {
+		return false
 	}
-	return done
+	if j.step = nil; c.Out.Borrowing() {
+		return false // the output still reads a view
+	}
+	j.Abandon(c)
+	return true
 }
+
+// Written reports whether the job has nothing more to write.
+func (j *Job) Written() bool { return j.step == nil }
 
 // Abandon ends the job.
 func (j *Job) Abandon(c *Call) {
@@ -114,11 +124,22 @@ func (c *Call) ReplyBytesOf(o cell.Object, part []byte) error {
 	return c.Continue(bulkSteps(part))
 }
 
+// FrozenPart adds a step's worth of data to the string that BeginBulk started, and
+// returns how much that is. The data must stay as it is until the Job is over.
+func (c *Call) FrozenPart(data []byte) (n int) {
+	if c.MayLend && len(data) >= leastLoan && !c.Out.Borrowing() {
+		n = min(len(data), mostLoan)
+		c.Out.Borrow(data[:n])
+	} else {
+		n = min(len(data), StepBytes)
+		c.Out.BulkPart(data[:n])
+	}
+	return n
+}
+
 func bulkSteps(rest []byte) func(c *Call) bool {
 	return func(c *Call) bool {
-		n := min(len(rest), StepBytes)
-		c.Out.BulkPart(rest[:n])
-		if rest = rest[n:]; len(rest) > 0 {
+		if rest = rest[c.FrozenPart(rest):]; len(rest) > 0 {
 			return false
 		}
 		c.Out.EndBulk()

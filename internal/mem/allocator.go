@@ -25,7 +25,8 @@ func (h *Heap) NewAllocator() *Allocator { return &Allocator{Heap: h} }
 // Alloc returns a block of at least size bytes, which must be under 4 GB.
 func (a *Allocator) Alloc(size int) Ref {
 	if size > maxSlabBlock {
-		return a.allocMapping(size)
+		r, _ := a.allocMapping(size)
+		return r
 	}
 	class := a.classes.of(size)
 	cache := &a.caches[class]
@@ -40,8 +41,19 @@ func (a *Allocator) Alloc(size int) Ref {
 	return r
 }
 
-// ComesBlank reports whether a block of the given size is all zeros when allocated.
-func ComesBlank(size int) bool { return size > maxSlabBlock }
+// allocBlank is Alloc for a block of zeros. It leaves fresh pages untouched.
+func (a *Allocator) allocBlank(size int) (r Ref) {
+	blank := false
+	if size > maxSlabBlock {
+		r, blank = a.allocMapping(size)
+	} else {
+		r = a.Alloc(size)
+	}
+	if !blank {
+		clear(a.Block(r))
+	}
+	return r
+}
 
 // Free gives a block back.
 func (a *Allocator) Free(r Ref) {

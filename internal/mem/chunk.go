@@ -82,27 +82,6 @@ func (h *Heap) forgetChunk(c *chunk) {
 	h.mapped -= int64(len(c.memory))
 }
 
-func (h *Heap) allocMapping(size int) Ref {
-	size = roundToPage(size)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	c := h.addChunk(size)
-	c.blockSize[0] = uint32(size)
-	h.active += int64(size)
-	h.used.Add(int64(size))
-	return c.ref(0)
-}
-
-func (h *Heap) freeMapping(r Ref) {
-	h.mu.Lock()
-	c := h.chunks[r.chunk()]
-	h.forgetChunk(c)
-	h.active -= int64(len(c.memory))
-	h.mu.Unlock()
-	h.used.Add(-int64(len(c.memory)))
-	c.unmap()
-}
-
 func roundToPage(size int) int { return (size + pageSize - 1) &^ (pageSize - 1) }
 
 func pageMask(first, count int) uint64 { return (1<<count - 1) << first }
@@ -174,11 +153,15 @@ func (h *Heap) freeSlab(s *slab, cl *class) {
 	h.active -= pageBytes(mask)
 }
 
-// Trim returns the free pages of one chunk to the system, and reports whether
-// there were any.
+// Trim returns one freed mapping, or the free pages of one chunk, to the system,
+// and reports whether there were any.
 func (h *Heap) Trim() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if len(h.freed) > 0 {
+		h.forgetOldestFreed().unmap()
+		return true
+	}
 	for _, c := range slices.Backward(h.roomy) {
 		if c.free == allPages {
 			h.setFreePages(c, 0)

@@ -5,7 +5,8 @@
 //
 //   - A chunk is a 4 MB mapping of 64 pages of 64 KB.
 //   - A slab is a run of pages cut into blocks of one size class.
-//   - A block over 1 MB has a mapping, and a chunk number, to itself.
+//   - A block over 1 MB has a mapping, and a chunk number, to itself. Once freed,
+//     a few of those wait for a block of about their size, until [Heap.Trim].
 //   - A [Ref] names a block in 40 bits: the chunk number, then the offset in
 //     units of two bytes.
 //
@@ -78,13 +79,15 @@ type Heap struct {
 	_      [64]byte
 	slabs  [classCount]slabList
 
-	mu       sync.Mutex // guards the rest, and each chunk's page maps
-	chunks   []*chunk   // by number; nil where unmapped
-	spare    []int      // numbers to reuse
-	roomy    []*chunk   // the chunks with a free page, lowest number first
-	mapped   int64
-	active   int64
-	returned int64
+	mu        sync.Mutex // guards the rest, and each chunk's page maps
+	chunks    []*chunk   // by number; nil where unmapped
+	spare     []int      // numbers to reuse
+	roomy     []*chunk   // the chunks with a free page, lowest number first
+	freed     []*chunk   // mappings of one block, oldest first
+	freedSize int
+	mapped    int64
+	active    int64
+	returned  int64
 }
 
 // NewHeap returns an empty heap, which must be closed.

@@ -37,8 +37,12 @@ type Lease struct {
 }
 
 // Alloc returns a block that counts towards Bytes.
-func (o *Owner) Alloc(a *Allocator, size int) Ref {
-	r := a.Alloc(size)
+func (o *Owner) Alloc(a *Allocator, size int) Ref { return o.count(a, a.Alloc(size)) }
+
+// AllocBlank is Alloc for a block of zeros.
+func (o *Owner) AllocBlank(a *Allocator, size int) Ref { return o.count(a, a.allocBlank(size)) }
+
+func (o *Owner) count(a *Allocator, r Ref) Ref {
 	if o != nil {
 		o.bytes += int64(a.Size(r))
 	}

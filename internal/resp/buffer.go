@@ -21,6 +21,7 @@ type buffer struct {
 	sent       int // of the oldest chunk
 	limit      int
 	overflowed bool
+	borrowed   int // 1 + the place in full of a piece that is not ours; or 0
 }
 
 // Len returns the number of bytes not yet sent.
@@ -57,6 +58,33 @@ func write[T string | []byte](b *buffer, data T) {
 		n := min(len(data), cap(b.tail)-len(b.tail))
 		b.tail, data = append(b.tail, data[:n]...), data[n:]
 	}
+}
+
+// Borrow adds data without copying it, so data must not change while Borrowing.
+// There is one loan at a time, and nothing before its end may be truncated.
+func (b *buffer) Borrow(data []byte) {
+	if b.overflowed || len(data) == 0 {
+		return
+	}
+	if len(b.tail) > 0 {
+		b.full, b.fullBytes, b.tail = append(b.full, b.tail), b.fullBytes+len(b.tail), nil
+	}
+	b.full, b.fullBytes = append(b.full, data), b.fullBytes+len(data)
+	b.borrowed = len(b.full)
+}
+
+// Borrowing reports whether some of what Borrow was given is unsent.
+func (b *buffer) Borrowing() bool { return b.borrowed > 0 }
+
+// EndLoan copies what is borrowed. It spoils the result of an earlier Pending.
+func (b *buffer) EndLoan() {
+	at := b.borrowed - 1
+	if at == 0 {
+		b.full[0], b.fullBytes, b.sent = b.full[0][b.sent:], b.fullBytes-b.sent, 0
+	}
+	var own buffer
+	write(&own, b.full[at])
+	b.full, b.borrowed = slices.Replace(b.full, at, at+1, append(own.full, own.tail)...), 0
 }
 
 // insert puts data before the last n bytes.
@@ -110,7 +138,10 @@ func (b *buffer) Sent(n int) {
 		oldest := b.full[0]
 		b.full[0], b.full = nil, b.full[1:]
 		b.sent, b.fullBytes = b.sent-len(oldest), b.fullBytes-len(oldest)
-		recycle(oldest)
+		if b.borrowed != 1 {
+			recycle(oldest)
+		}
+		b.borrowed = max(b.borrowed-1, 0)
 	}
 	if len(b.full) == 0 && b.sent == len(b.tail) {
 		recycle(b.tail)

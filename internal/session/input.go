@@ -27,10 +27,7 @@ func (s *Session) Receive(data []byte) (more bool) {
 	case s.state == closing || s.killed.Load():
 		return false
 	case s.state != ready || len(s.input) > joinUpTo:
-		if cap(s.input)-len(s.input) < len(data) {
-			s.growInput(len(data))
-		}
-		s.input = append(s.input, data...)
+		s.addInput(data)
 		return s.resume()
 	case len(s.input) > 0:
 		w.joined = append(append(w.joined[:0], s.input...), data...)
@@ -84,6 +81,17 @@ func (s *Session) resume() (more bool) {
 		}
 	}
 	return s.settle()
+}
+
+func (s *Session) addInput(data []byte) {
+	room := s.input[len(s.input):cap(s.input)]
+	if len(room) < len(data) {
+		s.growInput(len(data))
+	} else if len(data) > 0 && &room[0] == &data[0] { // it was read into Room
+		s.input = s.input[:len(s.input)+len(data)]
+		return
+	}
+	s.input = append(s.input, data...)
 }
 
 // growInput makes room for n more bytes. Fresh memory costs many times more to

@@ -17,6 +17,9 @@ const (
 	// But its frozen view holds memory too, so in the end it goes on regardless,
 	// up to the output limit.
 	patience = 5 * time.Second
+	// A long string is sent straight from its view to a client that keeps up. What
+	// has not left after this long is copied, so that later commands can run.
+	loanTerm = 10 * time.Millisecond
 )
 
 // Unsent returns how many bytes of replies wait to be sent.
@@ -79,16 +82,24 @@ func (s *Session) checkOutputLimit() {
 // longReply is a Job, and what the slow log needs once it is over.
 type longReply struct {
 	command.Job
-	words []string
-	took  time.Duration
-	muted bool
+	words   []string
+	took    time.Duration
+	muted   bool
+	loanEnd time.Duration
 }
 
 // stepJob writes more of a long reply.
 func (s *Session) stepJob() {
 	w := s.worker
 	for s.state == streaming && !w.outOfTime() {
-		if s.out.Len() >= pauseAt && w.uptime < s.jobPatience {
+		if s.out.Borrowing() {
+			if w.uptime < s.job.loanEnd {
+				s.wakeIn(s.job.loanEnd - w.uptime)
+				return
+			}
+			s.out.EndLoan()
+		}
+		if s.out.Len() >= pauseAt && !s.job.Written() && w.uptime < s.jobPatience {
 			s.wakeIn(s.jobPatience - w.uptime)
 			return
 		}
@@ -101,10 +112,11 @@ func (s *Session) stepJob() {
 			s.dependOn(w.engine.quorum.Load())
 		}
 		before := s.out.Len()
-		if s.job.Step(&w.call) {
+		w.call.MayLend = s.link.SendsAtOnce && before < command.StepBytes && !s.job.muted && w.uptime < s.jobPatience
+		if s.job.loanEnd = w.uptime + loanTerm; s.job.Step(&w.call) {
 			s.state = ready
 		}
-		if s.job.muted {
+		if w.call.MayLend = false; s.job.muted {
 			s.out.Truncate(before)
 		}
 		took := w.lap()

@@ -24,6 +24,8 @@ type Link struct {
 	Remote, Local string
 	// FD is the socket's descriptor, or 0 if the transport does not hold it.
 	FD int
+	// SendsAtOnce is set if what Output returns is not used past the session's next call.
+	SendsAtOnce bool
 	// Nearby is set for loopback, Unix sockets and in-process clients.
 	Nearby bool
 	TLS    bool

@@ -46,7 +46,7 @@ func (l *loop) adopt(conn net.Conn) (polled bool, err error) {
 	s.woken.Store(true) // no wake may reach the loop before the session is set
 	link := linkOf(conn, func() { l.wakeSocket(s) })
 	link.ServeOthers = func() { l.serveOthers(s) }
-	link.FD = s.fd
+	link.FD, link.SendsAtOnce = s.fd, true
 	if s.session, err = l.worker.Open(link); err != nil {
 		unix.Close(s.fd)
 		return true, err

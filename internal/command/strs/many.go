@@ -54,9 +54,7 @@ func mgetInSteps(c *command.Call, i int, large []byte) error {
 			if sent == 0 {
 				c.Out.BeginBulk(len(values[0]))
 			}
-			end := min(sent+command.StepBytes, len(values[0]))
-			c.Out.BulkPart(values[0][sent:end])
-			if sent = end; sent == len(values[0]) {
+			if sent += c.FrozenPart(values[0][sent:]); sent == len(values[0]) {
 				c.Out.EndBulk()
 				values, sent = values[1:], 0
 			}

@@ -21,9 +21,17 @@ func newLarge(s *cell.Store, size int) *Large {
 	return l
 }
 
-func (l *Large) allocate(s *cell.Store, capacity int) {
-	l.ref = l.owner.Alloc(s.Alloc, capacity)
-	l.block, l.born = s.Alloc.Block(l.ref), l.owner.Epoch()
+// newBlank is newLarge for a string of zeros.
+func newBlank(s *cell.Store, size int) *Large {
+	l := &Large{owner: new(mem.Owner), size: size}
+	l.use(s, l.owner.AllocBlank(s.Alloc, size))
+	return l
+}
+
+func (l *Large) allocate(s *cell.Store, capacity int) { l.use(s, l.owner.Alloc(s.Alloc, capacity)) }
+
+func (l *Large) use(s *cell.Store, ref mem.Ref) {
+	l.ref, l.block, l.born = ref, s.Alloc.Block(ref), l.owner.Epoch()
 }
 
 // extend moves the string if it must grow, or if a view needs the bytes that

@@ -5,7 +5,6 @@ package str
 import (
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/config"
-	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/num"
 )
 
@@ -82,7 +81,7 @@ func EditPart(c *cell.Cell, from, to int) []byte { return edit(c, to, from, to) 
 const toTheEnd = -1
 
 func edit(c *cell.Cell, size, from, to int) []byte {
-	blank := mem.ComesBlank(size) && c.Object() == nil // and touching its pages would take long
+	blank := size > maxInline && c.Object() == nil // as extend makes it
 	value, had := extend(c, size, from, to)
 	if !blank {
 		clear(value[had:])
@@ -113,7 +112,7 @@ func extend(c *cell.Cell, size, from, to int) ([]byte, int) {
 	had := len(old)
 	switch {
 	case size > maxInline:
-		l := newLarge(c.Store, size)
+		l := newBlank(c.Store, size)
 		copy(l.Bytes(), old)
 		c.PutObject(l, c.Deadline())
 		return l.Bytes(), had

@@ -1,0 +1,33 @@
+package mem
+
+import (
+	"bytes"
+	"testing"
+)
+
+func TestFreedMappingsAreReusedWithinABound(t *testing.T) {
+	const size = 3 << 20
+	h := NewHeap()
+	defer h.Close()
+	a := h.NewAllocator()
+	first := a.Alloc(size)
+	address := h.Pointer(first)
+	h.Block(first)[size/2] = 1
+	a.Free(first)
+
+	var o Owner
+	second := o.AllocBlank(a, size-pageSize)
+	if block := h.Block(second); h.Pointer(second) != address || bytes.Count(block, []byte{0}) != size-pageSize {
+		t.Error("the freed mapping did not come back as a block of zeros of the size asked for")
+	}
+	blocks := []Ref{second, a.Alloc(freedBytes + 1)}
+	for range 2 * freedBytes / size {
+		blocks = append(blocks, a.Alloc(size))
+	}
+	for _, r := range blocks {
+		a.Free(r)
+	}
+	if s := h.Stats(); s.Used != 0 || s.Active != 0 || s.Retained != freedBytes/size*size {
+		t.Errorf("with everything freed: %+v", s)
+	}
+}
