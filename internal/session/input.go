@@ -13,6 +13,7 @@ const (
 	// maxSpareInput is the largest that is handed on to another session.
 	maxSpareInput = 8 << 20
 	maxRoom       = 256 << 10
+	maxLongRoom   = 1 << 20
 )
 
 // Receive runs the commands in data, which it does not keep. If it returns
@@ -33,7 +34,11 @@ func (s *Session) Receive(data []byte) (more bool) {
 		w.joined = append(append(w.joined[:0], s.input...), data...)
 		data = w.joined
 	}
-	if rest := data[s.process(data):]; len(rest)+len(s.input) > 0 {
+	if rest := data[s.process(data):]; len(rest) > joinUpTo {
+		s.input = s.input[:0]
+		s.growInput(len(rest))
+		s.input = append(s.input, rest...)
+	} else if len(rest)+len(s.input) > 0 {
 		s.keepInput(append(s.input[:0], rest...))
 	}
 	if s.state != ready {
@@ -115,10 +120,16 @@ func (s *Session) growInput(n int) {
 // Room returns where the next input may be read to spare Receive a copy, or nil.
 // It is good until the session's next call.
 func (s *Session) Room() []byte {
-	if room := s.input[len(s.input):cap(s.input)]; len(s.input) > joinUpTo && len(room) >= joinUpTo {
-		return room[:min(len(room), maxRoom)]
+	room := s.input[len(s.input):cap(s.input)]
+	if len(s.input) <= joinUpTo || len(room) < joinUpTo {
+		return nil
 	}
-	return nil
+	// Stopping just after a long argument lets the next start where this one did,
+	// in memory that is still cached.
+	if end := s.parser.LongArgumentEnd(); end > len(s.input) {
+		return room[:min(len(room), end-len(s.input)+keptInput, maxLongRoom)]
+	}
+	return room[:min(len(room), maxRoom)]
 }
 
 func (s *Session) keepInput(rest []byte) {

@@ -113,7 +113,7 @@ func (s *Session) stepJob() {
 		}
 		before := s.out.Len()
 		w.call.MayLend = s.link.SendsAtOnce && before < command.StepBytes && !s.job.muted && w.uptime < s.jobPatience
-		if s.job.loanEnd = w.uptime + loanTerm; s.job.Step(&w.call) {
+		if s.job.Step(&w.call) {
 			s.state = ready
 		}
 		if w.call.MayLend = false; s.job.muted {
@@ -125,7 +125,11 @@ func (s *Session) stepJob() {
 		if s.job.took += took; s.state == ready && isSlow(w.keys.Config, s.job.took) {
 			s.logSlow(w.keys.Config, s.job.words, s.job.took)
 		}
-		w.keys.End()
+		if w.keys.End(); s.out.Borrowing() {
+			// One write usually takes it all, and then no timer is needed.
+			s.job.loanEnd = w.uptime + loanTerm
+			s.EndRun()
+		}
 	}
 	if s.state == ready {
 		s.readMail()

@@ -15,8 +15,10 @@ import (
 // maxEvents bounds the sockets in one round.
 const maxEvents = 128
 
-// briefWait is how long a dedicated loop keeps its processor while it waits.
-const briefWait = 2 * time.Millisecond
+// briefWait is how long a dedicated loop keeps its processor while it waits. It is
+// past the kernel's next tick, as an earlier timer costs more to set, and short of the
+// 10 ms after which Go interrupts a goroutine.
+const briefWait = 8 * time.Millisecond
 
 // poller is an epoll instance that another goroutine can interrupt.
 type poller struct {
