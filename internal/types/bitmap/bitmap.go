@@ -62,8 +62,23 @@ func Find(b []byte, s Span, value bool) int64 {
 	return -1
 }
 
-// skip returns how many bytes at the start of b are equal to filler.
+// skip returns how many bytes at the start of b are equal to filler, which is
+// all zeros or all ones.
 func skip(b []byte, filler byte) int {
+	// Past the first bytes, the vector kernel counts a block sooner than words can be compared.
+	const near = 512
+	at := skipWords(b[:min(len(b), near)], filler)
+	if at < near {
+		return at
+	}
+	ones := int64(blockSize * bits.OnesCount8(filler))
+	for vectorBytes(len(b)-at) >= blockSize && countVector(b[at:at+blockSize]) == ones {
+		at += blockSize
+	}
+	return at + skipWords(b[at:], filler)
+}
+
+func skipWords(b []byte, filler byte) int {
 	rest, word := b, uint64(filler)*0x0101010101010101
 	for len(rest) >= 32 && (load(rest)^word)|(load(rest[8:])^word)|(load(rest[16:])^word)|(load(rest[24:])^word) == 0 {
 		rest = rest[32:]
