@@ -18,6 +18,8 @@ const (
 	noDB = -1
 	// keepBytes is the largest buffer that is kept for reuse.
 	keepBytes = 1 << 20
+	// keepFilledBytes is the same for one whose last use filled a quarter of it.
+	keepFilledBytes = 8 << 20
 
 	multi = "*1\r\n$5\r\nMULTI\r\n"
 	exec  = "*1\r\n$4\r\nEXEC\r\n"
@@ -167,7 +169,7 @@ func (b *Buffer) Reclaim() {
 }
 
 func reuse(b []byte) []byte {
-	if cap(b) > keepBytes {
+	if cap(b) > keepBytes && (cap(b) > keepFilledBytes || len(b) < cap(b)/4) {
 		return nil
 	}
 	return b[:0]
