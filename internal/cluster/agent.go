@@ -29,6 +29,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/cluster/relay"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/replication"
+	"github.com/sorreldb/sorrel/internal/script"
 	"github.com/sorreldb/sorrel/internal/session"
 )
 
@@ -39,6 +40,7 @@ const farewell = 400 * time.Millisecond
 type Agent struct {
 	node    *replication.Node
 	syncLog func() error
+	scripts *script.Engine
 	log     *slog.Logger
 	engine  *session.Engine
 	bus     *bus.Bus
@@ -71,8 +73,8 @@ type Agent struct {
 }
 
 // New returns an agent that decides node's role. Prepare follows, and then Start.
-func New(node *replication.Node, syncLog func() error, log *slog.Logger) *Agent {
-	a := &Agent{node: node, syncLog: syncLog, log: log, process: admin.RandomID(), poked: make(chan struct{}, 1)}
+func New(node *replication.Node, syncLog func() error, scripts *script.Engine, log *slog.Logger) *Agent {
+	a := &Agent{node: node, syncLog: syncLog, scripts: scripts, log: log, process: admin.RandomID(), poked: make(chan struct{}, 1)}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
 	a.folder.current.Store(&identity{})
 	a.agreed.set(&plan.State{})

@@ -39,7 +39,7 @@ func (a *Agent) Reset(ctx context.Context, hard bool) error {
 
 func (a *Agent) resetResigned(ctx context.Context, hard bool) error {
 	state, self := a.agreed.value(), a.ID()
-	if state.IsPrimary(self) && a.hasData() {
+	if state.IsPrimary(self) && a.hasKeys() {
 		return command.Error("ERR CLUSTER RESET can't be called with master nodes containing keys")
 	}
 	if _, member := state.Nodes[self]; member && len(state.Nodes) > 1 {

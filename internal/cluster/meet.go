@@ -53,6 +53,11 @@ func (a *Agent) answerHello(_ context.Context, from bus.Caller, _ none) (greetin
 }
 
 func (a *Agent) hasData() (has bool) {
+	a.engine.Exclusively(func(*keyspace.Worker) { has = len(a.scripts.Libraries()) > 0 })
+	return has || a.hasKeys()
+}
+
+func (a *Agent) hasKeys() (has bool) {
 	a.engine.Exclusively(func(keys *keyspace.Worker) {
 		for db := range keys.Space.Databases() {
 			has = has || keys.Size(db).Keys > 0

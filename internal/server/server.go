@@ -97,7 +97,7 @@ func Start(o Options) (*Server, error) {
 	s.Node = replication.New(s.Keeper, log, linkTLS)
 	s.Node.Describe(s.Admin)
 	if o.Config.Cluster.Enabled || o.Config.Group.Name != "" {
-		s.Cluster = cluster.New(s.Node, s.Keeper.SyncLog, log)
+		s.Cluster = cluster.New(s.Node, s.Keeper.SyncLog, s.Scripts, log)
 		s.Keeper.OnShutdown = s.Cluster.SetStopping
 	} else if o.Supervision != nil {
 		s.Node.Supervise(*o.Supervision)

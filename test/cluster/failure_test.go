@@ -94,17 +94,17 @@ func TestANewGroupErasesNobodysData(t *testing.T) {
 	t.Parallel()
 	nodes := Reserve(t, 3)
 	group := []string{"--group", GroupName, "--group-peers", strings.Join(Addrs(nodes[:2]), ",")}
-	startWithData := func(n *Node) {
+	startAfter := func(n *Node, write ...string) {
 		folder := []string{"--dir", t.TempDir(), "--appendonly", "yes"}
 		n.Start(folder...)
-		n.Must("SET key from-%s", n.Port)
+		resptest.Connect(t, n.Addr).Do(write...)
 		n.Stop()
 		n.Start(append(folder, group...)...)
 	}
 	nodes[0].Start(group...)
-	startWithData(nodes[1])
-	nodes[0].eventually("from-"+nodes[1].Port, "GET key")
-	startWithData(nodes[2])
+	startAfter(nodes[1], "SET", "key", "kept")
+	nodes[0].eventually("kept", "GET key")
+	startAfter(nodes[2], "FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() end)")
 	nodes[2].eventually("it has data, which joining the group would erase", "GET key")
 }
 
