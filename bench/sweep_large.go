@@ -23,13 +23,13 @@ const (
 )
 
 // wholeKeyRows are the generic commands whose time depends on the type of the value at key.
-func wholeKeyRows(key line) []probe {
-	return append(singly().rows("COPY "+key+" copy -> :1 ; DEL copy -> :1", "DUMP "+key+" -> $"), restoring(string(key)))
+func wholeKeyRows(key, note line) []probe {
+	return append(singly().rows("COPY "+key+" copy -> :1 ; DEL copy -> :1"+note, "DUMP "+key+" -> $"+note), restoring(string(key), note))
 }
 
 // restoring has each server restore its own dump.
-func restoring(key string) probe {
-	return line("RESTORE ; DEL").probe(func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
+func restoring(key string, note line) probe {
+	return ("RESTORE ; DEL" + note).probe(func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
 		payload, err := s.control.Dump(ctx, key).Result()
 		if err != nil {
 			return sample{}, err
@@ -144,7 +144,7 @@ func largeHashRows() benchCase {
 			"HGETALL h -> *2000000",
 			"HKEYS h -> *1000000",
 			"HVALS h -> *1000000",
-		), wholeKeyRows("h")),
+		), wholeKeyRows("h", "")),
 	}
 }
 
@@ -152,7 +152,7 @@ func largeListRows() benchCase {
 	const left, right = " ; LPUSH q {x:16} -> :", " ; RPUSH q {x:16} -> :"
 	return benchCase{
 		name:  "lists",
-		setup: fill(million, "RPUSH q {x:16} -> :", "RPUSH l 1{i} -> :", "RPUSH n 1{r} -> :"),
+		setup: fill(million, "RPUSH q {x:16} -> :", "RPUSH l 1{i} -> :", "RPUSH n 1{r} -> :", "RPUSH v {r:100000000}{r:100000000} -> :"),
 		probes: slices.Concat(piped(0).rows(
 			"LPOP q -> ${x:16}"+right,
 			"RPOP q -> ${x:16}"+left,
@@ -170,7 +170,7 @@ func largeListRows() benchCase {
 			"LINSERT l BEFORE 100500000 new -> :1000001 ; LREM l 1 new -> :1",
 			"SORT n LIMIT 0 10 -> *10 # LIMIT",
 			"SORT n -> *1000000",
-		), wholeKeyRows("q")),
+		), wholeKeyRows("q", " # all alike"), wholeKeyRows("v", "")),
 	}
 }
 
@@ -190,7 +190,7 @@ func largeSetRows() benchCase {
 			"SUNIONSTORE out s t -> :1050000 ; DEL out -> :1",
 			"SDIFF s t -> *950000",
 			"SDIFFSTORE out t s -> :50000",
-		), wholeKeyRows("s"), piped(million).rows(
+		), wholeKeyRows("s", ""), piped(million).rows(
 			"SISMEMBER s m:@ -> :1",
 			"SMISMEMBER s m:@ m:{r:1000000} o:1 -> *3",
 			"SRANDMEMBER s -> $",
@@ -220,7 +220,7 @@ func largeSortedSetRows() benchCase {
 			"ZDIFF 2 y z -> *50000",
 			"ZDIFFSTORE out 2 y z -> :50000",
 			"ZRANGESTORE out z 0 99999 -> :100000",
-		), wholeKeyRows("z"), piped(million).rows(
+		), wholeKeyRows("z", ""), piped(million).rows(
 			"ZSCORE z m:@ -> $",
 			"ZMSCORE z m:@ m:{r:1000000} m:{r:1000000} -> *3",
 			"ZRANK z m:@ -> :",
@@ -277,7 +277,7 @@ func largeStreamRows() benchCase {
 			fill(million, "XADD x 1{i}-1"+entry),
 			fill(1, "XGROUP CREATE x crew 0 -> +OK", "XREADGROUP GROUP crew ann STREAMS x > -> *1", "COPY x copy -> :1", "RENAME copy y -> +OK"),
 		),
-		probes: slices.Concat(singly().rows("XRANGE x - + -> *1000000 # all"), wholeKeyRows("x"), piped(million).rows(
+		probes: slices.Concat(singly().rows("XRANGE x - + -> *1000000 # all"), wholeKeyRows("x", ""), piped(million).rows(
 			"XRANGE x 100{r:100000}0 + COUNT 10 -> *10",
 			"XREVRANGE x 100{r:100000}9 - COUNT 10 -> *10",
 			"XREAD COUNT 1 STREAMS x 100@ -> *1",

@@ -38,7 +38,9 @@ func (t *crcTable) advance(w uint64) uint64 {
 		t[4][byte(hi)] ^ t[5][byte(hi>>8)] ^ t[6][byte(hi>>16)] ^ t[7][hi>>24]
 }
 
-func crcUpdate(crc uint64, p []byte) uint64 {
+func crcUpdate(crc uint64, p []byte) uint64 { return crcByTables(crcFold(crc, p)) }
+
+func crcByTables(crc uint64, p []byte) uint64 {
 	word, block := crcTables()
 	le := binary.LittleEndian
 	if len(p) >= 16*lanes {

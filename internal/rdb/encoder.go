@@ -123,6 +123,22 @@ func (e *Encoder) ListElement(element []byte) {
 	e.string(element)
 }
 
+// ListElements is ListElement for each of elements.
+func (e *Encoder) ListElements(elements [][]byte) {
+	e.part(encList, len(elements))
+	buf := e.buf
+	for _, element := range elements {
+		if len(element) < min(len14, minCompressed) {
+			buf = append(append(buf, byte(len(element))), element...)
+			continue
+		}
+		e.buf = buf
+		e.string(element)
+		buf = e.buf
+	}
+	e.buf = buf
+}
+
 // BeginSet starts a set of count calls of SetMember.
 func (e *Encoder) BeginSet(key Key, count int) { e.collection(key, encSet, versionOldest, count) }
 

@@ -163,6 +163,22 @@ func (in *input) string() []byte {
 	}
 }
 
+// appendStrings lends from one to limit strings until the next read. Only the first may need the
+// buffer to move, or need expanding; the rest are short ones that are already there.
+func (in *input) appendStrings(dst [][]byte, limit int) [][]byte {
+	dst = append(dst, in.string())
+	buf, at := in.buf, in.pos
+	for ; limit > 1 && at < len(buf) && buf[at] < len14; limit-- {
+		end := at + 1 + int(buf[at])
+		if end > len(buf) {
+			break
+		}
+		dst, at = append(dst, buf[at+1:end:end]), end
+	}
+	in.pos = at
+	return dst
+}
+
 func (in *input) compressedString() []byte {
 	stored, size := in.stringSize(in.length()), in.stringSize(in.length())
 	src := in.take(stored)

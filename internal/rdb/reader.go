@@ -103,6 +103,13 @@ func (r *Reader) err() error {
 	return &Error{Offset: r.Offset(), Key: string(r.rec.Name), Err: r.in.err}
 }
 
+// Fail is for a fault, or nil, that the caller finds in a value after reading it. It returns the
+// Reader's first error.
+func (r *Reader) Fail(err error) error {
+	r.in.fail(err)
+	return r.err()
+}
+
 // Next returns the next record, or io.EOF at a valid end.
 func (r *Reader) Next() (*Record, error) {
 	if r.value.unread {

@@ -90,7 +90,7 @@ func TestChecksumMatchesStandardLibrary(t *testing.T) {
 	if got := crcUpdate(0, []byte("123456789")); got != 0xe9c6d914c4b8d9ca {
 		t.Fatalf("check value %x", got)
 	}
-	p, table := make([]byte, 300), crc64.MakeTable(jones)
+	p, table := make([]byte, 700), crc64.MakeTable(jones)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(p)
 	for n := range p {
 		if got, want := crcUpdate(7, p[:n]), ^crc64.Update(^uint64(7), table, p[:n]); got != want {

@@ -61,6 +61,7 @@ type valueState struct {
 
 	element       Element
 	member        []byte
+	batch         [][]byte
 	digits, other digits
 }
 
@@ -164,6 +165,27 @@ func (r *Reader) Elements(visit func(*Element) error) error {
 			if in.err == nil {
 				in.fail(visit(&v.element))
 			}
+		}
+	}
+	return r.err()
+}
+
+// Members is Elements for a list or a set, in batches. A batch is valid until visit returns.
+func (r *Reader) Members(visit func([][]byte) error) error {
+	in, v := &r.in, &r.value
+	if layouts[v.encoding].packing != unpacked {
+		return r.Elements(func(e *Element) error {
+			v.batch = append(v.batch[:0], e.Member)
+			return visit(v.batch)
+		})
+	}
+	if !r.claim(List, Set) {
+		return r.err()
+	}
+	const batchLen = 256
+	for left := r.rec.Len; left > 0 && in.err == nil; left -= uint64(len(v.batch)) {
+		if v.batch = in.appendStrings(v.batch[:0], int(min(left, batchLen))); in.err == nil {
+			in.fail(visit(v.batch))
 		}
 	}
 	return r.err()

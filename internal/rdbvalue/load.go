@@ -9,11 +9,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/types/bloom"
 	"github.com/sorreldb/sorrel/internal/types/cuckoo"
 	"github.com/sorreldb/sorrel/internal/types/filter"
-	"github.com/sorreldb/sorrel/internal/types/hash"
-	"github.com/sorreldb/sorrel/internal/types/list"
-	"github.com/sorreldb/sorrel/internal/types/set"
 	"github.com/sorreldb/sorrel/internal/types/str"
-	"github.com/sorreldb/sorrel/internal/types/zset"
 )
 
 // ErrForeign is the error of loading an array, or a value of a Redis module.
@@ -68,7 +64,7 @@ func (l *Loader) Load(c *cell.Cell, r *rdb.Reader, rec *rdb.Record, deadline int
 	case rec.Kind == rdb.Module:
 		err = l.loadFilter(c, r, l.filters[rec.Module])
 	default:
-		err = r.Elements(reserving(c, min(rec.Len, r.MostElements()), adder(c, rec)))
+		err = loadCollection(c, r, rec)
 	}
 	switch {
 	case !c.Exists() && err == nil:
@@ -83,57 +79,6 @@ func (l *Loader) Load(c *cell.Cell, r *rdb.Reader, rec *rdb.Record, deadline int
 
 // maxString keeps a string's block under the allocator's limit.
 const maxString = 1<<31 - 1
-
-// reserving makes room in the value's table for count elements, once a few have come.
-func reserving(c *cell.Cell, count uint64, add func(*rdb.Element) error) func(*rdb.Element) error {
-	const few = 1024
-	if count < 2*few {
-		return add
-	}
-	added := 0
-	return func(e *rdb.Element) error {
-		if added++; added == few {
-			if t := cell.MembersOf(c.Object()); t != nil {
-				t.Reserve(c.Store.Alloc, int(count))
-			}
-		}
-		return add(e)
-	}
-}
-
-func adder(c *cell.Cell, rec *rdb.Record) func(*rdb.Element) error {
-	switch rec.Kind {
-	case rdb.List:
-		return func(e *rdb.Element) error {
-			list.Push(c, list.Tail, e.Member)
-			return nil
-		}
-	case rdb.Set:
-		return func(e *rdb.Element) error { return unique(set.Add(c, e.Member)) }
-	case rdb.ZSet:
-		rule := zset.OnlyNew
-		if rec.Len > uint64(c.Store.Config.ZSetMaxListpackEntries) {
-			rule |= zset.Unpacked
-		}
-		return func(e *rdb.Element) error {
-			_, outcome := zset.Update(c, e.Member, e.Score, rule)
-			return unique(outcome == zset.Added)
-		}
-	}
-	return func(e *rdb.Element) error {
-		if e.ExpireAt > hash.MaxDeadline {
-			return fmt.Errorf("%w: a field's deadline is out of range", rdb.ErrCorrupt)
-		}
-		return unique(hash.Set(c, e.Member, e.Value, Deadline(e.ExpireAt)))
-	}
-}
-
-func unique(added bool) error {
-	if !added {
-		return rdb.ErrDuplicate
-	}
-	return nil
-}
 
 func corrupt(err error) error {
 	if err == nil || errors.Is(err, filter.ErrNoMemory) {

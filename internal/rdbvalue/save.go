@@ -146,14 +146,10 @@ func readingSteps(e *rdb.Encoder, key rdb.Key, r *str.Reading) Step {
 func listSteps(e *rdb.Encoder, key rdb.Key, it *list.Iterator, count int) Step {
 	e.BeginList(key, count)
 	return func() bool {
-		for range stepElements {
-			element, ok := it.Next()
-			if !ok {
-				return true
-			}
-			e.ListElement(element)
-		}
-		return false
+		var room [2 * stepElements][]byte
+		elements := it.AppendLeaf(room[:0])
+		e.ListElements(elements)
+		return len(elements) == 0
 	}
 }
 

@@ -57,3 +57,40 @@ func (t *Table) Reserve(a *mem.Allocator, count int) {
 		t.Insert(a, m.hash, m.ref)
 	}
 }
+
+// InsertNew adds records, which are the owner's, with their cache misses
+// overlapped. It frees those whose keys are taken, and returns the others, in
+// the same slice.
+func (t *Table) InsertNew(a *mem.Allocator, records []mem.Ref) []mem.Ref {
+	const together = 48
+	var hashes [together]uint64
+	var homes [together]*bucket
+	kept := records[:0]
+	for batch := range slices.Chunk(records, together) {
+		if len(t.dir) == 0 {
+			t.start(a)
+		}
+		for i, r := range batch {
+			hashes[i] = t.env.Hash(t.env.Key(r))
+			homes[i] = t.home(hashes[i])
+		}
+		mem.PrefetchAll(homes[:len(batch)])
+		for i, r := range batch {
+			if t.mayHold(hashes[i]) {
+				if taken, _ := t.Find(hashes[i], t.env.Key(r)); taken != 0 {
+					t.owner.Free(a, r)
+					continue
+				}
+			}
+			t.Insert(a, hashes[i], r)
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+// mayHold rules out most new keys without reading them.
+func (t *Table) mayHold(h uint64) bool {
+	b := t.home(h)
+	return b.linked() || b.match(tagOf(h)) != 0
+}

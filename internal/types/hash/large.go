@@ -79,8 +79,8 @@ func (l *Large) add(s *cell.Store, f Field) {
 	l.put(s.Alloc, s.Env.Hash(f.Name), 0, f.Name, f.Value, f.Deadline)
 }
 
-// put stores a field in place of old, which may be zero and may hold value.
-func (l *Large) put(a *mem.Allocator, h uint64, old mem.Ref, name, value []byte, deadline int64) {
+// write returns the record of a field, which is old if that can be overwritten.
+func (l *Large) write(a *mem.Allocator, old mem.Ref, name, value []byte, deadline int64) mem.Ref {
 	var room [binary.MaxVarintLen64 + cell.DeadlineSize]byte
 	header, keySize := appendHeader(room[:0], len(value), deadline), table.KeySize(name)
 	r, size := old, keySize+len(header)+len(value)
@@ -91,6 +91,12 @@ func (l *Large) put(a *mem.Allocator, h uint64, old mem.Ref, name, value []byte,
 	payload := a.Block(r)[keySize:]
 	copy(payload[len(header):], value)
 	copy(payload, header)
+	return r
+}
+
+// put stores a field in place of old, which may be zero and may hold value.
+func (l *Large) put(a *mem.Allocator, h uint64, old mem.Ref, name, value []byte, deadline int64) {
+	r := l.write(a, old, name, value, deadline)
 	if old == 0 {
 		l.fields.Insert(a, h, r)
 	} else if old != r {

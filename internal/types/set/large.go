@@ -1,6 +1,8 @@
 package set
 
 import (
+	"slices"
+
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/table"
@@ -48,9 +50,24 @@ func (l *Large) add(s *cell.Store, member []byte) bool {
 }
 
 func (l *Large) insert(s *cell.Store, h uint64, member []byte) {
-	r := l.owner.Alloc(s.Alloc, table.KeySize(member))
-	table.PutKey(s.Alloc.Block(r), member)
-	l.members.Insert(s.Alloc, h, r)
+	l.members.Insert(s.Alloc, h, l.newRecord(s.Alloc, member))
+}
+
+func (l *Large) newRecord(a *mem.Allocator, member []byte) mem.Ref {
+	r := l.owner.Alloc(a, table.KeySize(member))
+	table.PutKey(a.Block(r), member)
+	return r
+}
+
+func (l *Large) addAll(a *mem.Allocator, members [][]byte) (added int) {
+	var room [scanBatch]mem.Ref
+	for batch := range slices.Chunk(members, len(room)) {
+		for i, member := range batch {
+			room[i] = l.newRecord(a, member)
+		}
+		added += len(l.members.InsertNew(a, room[:len(batch)]))
+	}
+	return added
 }
 
 func (l *Large) remove(s *cell.Store, member []byte) bool {

@@ -39,6 +39,17 @@ func Add(c *cell.Cell, member []byte) bool {
 	return true
 }
 
+// AddAll is Add for members that are likely to be new. It returns how many were.
+func AddAll(c *cell.Cell, members [][]byte) (added int) {
+	for i, member := range members {
+		if l, ok := c.Object().(*Large); ok && len(members) > 1 {
+			return added + l.addAll(c.Store.Alloc, members[i:])
+		}
+		added += oneIf(Add(c, member))
+	}
+	return added
+}
+
 func addInteger(c *cell.Cell, n int64, member []byte) bool {
 	v := integersOf(c.Value())
 	i, found := v.search(n)

@@ -26,12 +26,28 @@ func (b *Builder) Add(s *cell.Store, member []byte, score float64) { b.merge(s, 
 // reverse. If gradual, b acts as a key would that is packed until it outgrows
 // that, which shows only in that its first zeros lose their sign.
 func (b *Builder) AddSpan(s *cell.Store, z ZSet, span Span, reverse, gradual bool) {
+	var many Loader
+	count := b.Len()
+	if span.Len() > packed.DraftLen {
+		if b.large == nil {
+			b.grow(s)
+		}
+		many.large = b.large
+		b.large.members.Reserve(s.Alloc, count+span.Len())
+	}
 	z.Each(span, reverse, func(member []byte, score float64) {
-		if gradual = gradual && fitsPacked(s, b.Len()+1, len(member), 0); gradual {
+		count++
+		if gradual = gradual && fitsPacked(s, count, len(member), 0); gradual {
 			score += 0
 		}
-		b.Add(s, member, score)
+		if many.large == nil {
+			b.Add(s, member, score)
+			return
+		}
+		b.longest = max(b.longest, len(member))
+		many.add(s.Alloc, member, score)
 	})
+	many.Finish(s.Alloc)
 }
 
 // merge adds a member, or folds a score into the one that it has.

@@ -1,0 +1,116 @@
+package rdbvalue
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/cell/celltest"
+	"github.com/sorreldb/sorrel/internal/rdb"
+	"github.com/sorreldb/sorrel/internal/types/hash"
+	"github.com/sorreldb/sorrel/internal/types/list"
+	"github.com/sorreldb/sorrel/internal/types/set"
+	"github.com/sorreldb/sorrel/internal/types/zset"
+)
+
+// nameOf rises with n. A few names are too long for a batch, and fewer for a leaf.
+func nameOf(n int) []byte {
+	padding := n % 70
+	if n%997 == 5 {
+		padding = 9000
+	}
+	return fmt.Appendf(nil, "%06d%s", n, strings.Repeat("x", padding))
+}
+
+func collections(numbers []int) map[rdb.Kind][]byte {
+	each := func(begin func(*rdb.Encoder), add func(*rdb.Encoder, int)) []byte {
+		return records(func(e *rdb.Encoder) {
+			e.Compress = true
+			begin(e)
+			for _, n := range numbers {
+				add(e, n)
+			}
+		})
+	}
+	count := len(numbers)
+	return map[rdb.Kind][]byte{
+		rdb.List: each(func(e *rdb.Encoder) { e.BeginList(rdb.Key{}, count) }, func(e *rdb.Encoder, n int) { e.ListElement(nameOf(n)) }),
+		rdb.Set:  each(func(e *rdb.Encoder) { e.BeginSet(rdb.Key{}, count) }, func(e *rdb.Encoder, n int) { e.SetMember(nameOf(n)) }),
+		rdb.ZSet: each(func(e *rdb.Encoder) { e.BeginZSet(rdb.Key{}, count) }, func(e *rdb.Encoder, n int) { e.ZSetMember(nameOf(n), float64(n/500)) }),
+		rdb.Hash: each(func(e *rdb.Encoder) { e.BeginHash(rdb.Key{}, count, 5) }, func(e *rdb.Encoder, n int) {
+			e.HashField(nameOf(n), nameOf(n+1), int64(n%50/49*5))
+		}),
+	}
+}
+
+func orders() map[string][]int {
+	rising := make([]int, 6000)
+	for i := range rising {
+		rising[i] = i
+	}
+	falling, mixed := slices.Clone(rising), slices.Clone(rising)
+	slices.Reverse(falling)
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
+	return map[string][]int{
+		"rising": rising, "falling": falling, "mixed": mixed,
+		"in runs": slices.Concat(rising[2000:3000], falling[:1000], rising[:2000], rising[3000:5000]),
+	}
+}
+
+func holds(c *cell.Cell, kind rdb.Kind, place, n int) bool {
+	switch kind {
+	case rdb.List:
+		return bytes.Equal(list.At(c, place), nameOf(n))
+	case rdb.Set:
+		return set.Of(c).Has(nameOf(n))
+	case rdb.ZSet:
+		rank, score, ok := zset.Of(c).Rank(nameOf(n))
+		return ok && rank == n && score == float64(n/500)
+	}
+	var s hash.Slot
+	return s.Find(c, nameOf(n)) && bytes.Equal(s.Value, nameOf(n+1))
+}
+
+func TestLongCollectionsLoadInAnyOrder(t *testing.T) {
+	for order, numbers := range orders() {
+		for kind, body := range collections(numbers) {
+			keys := celltest.New(t)
+			first, c := keys.Cell("first"), keys.Cell("second")
+			if err := load(first, body); err != nil {
+				t.Fatalf("%v, %s: %v", kind, order, err)
+			}
+			if err := load(c, records(func(e *rdb.Encoder) { Save(e, first) })); err != nil {
+				t.Fatalf("%v, %s, saved: %v", kind, order, err)
+			}
+			for place, n := range numbers {
+				if !holds(first, kind, place, n) || !holds(c, kind, place, n) {
+					t.Fatalf("%v, %s: %d is missing or misplaced", kind, order, n)
+				}
+			}
+			if z, ok := first.Object().(*zset.Large); ok && z.Check() != nil {
+				t.Errorf("%s: %v", order, z.Check())
+			}
+		}
+	}
+}
+
+func TestALongCollectionThatIsBadLeavesNothing(t *testing.T) {
+	keys, numbers := celltest.New(t), orders()["rising"][:1000]
+	for _, repeated := range []int{0, 949, 998, 999} {
+		for kind, body := range collections(append(slices.Clone(numbers), repeated)) {
+			if kind != rdb.List {
+				if err := load(keys.Cell("key"), body); !errors.Is(err, rdb.ErrDuplicate) || keys.Cell("key").Exists() {
+					t.Errorf("%v with %d twice: got %v", kind, repeated, err)
+				}
+			}
+			if err := load(keys.Cell("key"), body[:len(body)/2]); err == nil || keys.Cell("key").Exists() {
+				t.Errorf("%v cut short: got %v", kind, err)
+			}
+		}
+	}
+}
