@@ -89,14 +89,15 @@ func (c *Cursor) Seek(t *Tree, index int) int {
 
 // SeekKey moves to the leaf where a target with the given key is or belongs.
 // Where separators equal the key, it asks whether the first element of a leaf
-// comes after the target.
-func (c *Cursor) SeekKey(t *Tree, key uint64, startsAfter func(Leaf) bool) {
+// comes after the target, given the leaf's Data. If it may ask of several, it
+// first has load start loading what the answers need.
+func (c *Cursor) SeekKey(t *Tree, key uint64, load func([]byte), startsAfter func([]byte) bool) {
 	c.atRoot(t)
 	for level := range t.height {
 		n := t.inner(c.ref)
 		slot := n.slotOfKey(key)
 		if n.keys[slot+1] == key {
-			slot = c.breakTie(level, n, slot, startsAfter)
+			slot = c.breakTie(level, n, slot, load, startsAfter)
 		}
 		c.start += n.before(slot)
 		c.enter(level, n, slot)
@@ -104,15 +105,34 @@ func (c *Cursor) SeekKey(t *Tree, key uint64, startsAfter func(Leaf) bool) {
 }
 
 // breakTie chooses among slot and the following children that share a separator.
-func (c *Cursor) breakTie(level int, n *inner, slot int, startsAfter func(Leaf) bool) int {
-	return slot + sort.Search(n.len()-slot-1, func(i int) bool {
-		if n.keys[slot+1+i] != n.keys[slot+1] {
-			return true
+func (c *Cursor) breakTie(level int, n *inner, slot int, load func([]byte), startsAfter func([]byte) bool) int {
+	const ways = 6
+	t, tied := c.tree, n.len()-slot-1
+	if key := n.keys[slot+1]; tied > 0 && n.keys[slot+tied] != key {
+		tied = n.slotOfKey(key+1) - slot
+	}
+	children := n.refs[slot+1:][:tied]
+	firstLeaf := func(i int) []byte {
+		r := children[i]
+		for range t.height - level - 1 {
+			r = t.inner(r).refs[0]
 		}
-		c.enter(level, n, slot+1+i)
-		c.descend(level+1, false)
-		return startsAfter(c.Leaf())
-	})
+		return t.heap.Block(r)[LeafOverhead:]
+	}
+	reached := func(i int) bool { return startsAfter(firstLeaf(i)) }
+	if tied < ways || level < t.height-1 { // the upper levels stay in the cache
+		return slot + sort.Search(tied, reached)
+	}
+	return slot + Search(tied, ways, func(first, step, count int) {
+		var heads [ways]*uint32
+		for i := range count {
+			heads[i] = t.born(children[first+i*step])
+		}
+		mem.PrefetchAll(heads[:count])
+		for i := range count {
+			load(firstLeaf(first + i*step))
+		}
+	}, reached)
 }
 
 // Next moves to the following leaf. At the last it stays, and returns false.

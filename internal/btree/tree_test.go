@@ -45,7 +45,7 @@ func (s *sorted) newLeaf(values []uint32) Leaf { return write(s.NewLeaf(s.alloc,
 // insert returns the index that v gets.
 func (s *sorted) insert(v uint32) int {
 	var c Cursor
-	c.SeekKey(&s.Tree, keyOf(v), func(l Leaf) bool { return read(l)[0] > v })
+	c.SeekKey(&s.Tree, keyOf(v), func([]byte) {}, func(data []byte) bool { return read(Leaf{Data: data, Count: 1})[0] > v })
 	values := read(c.Leaf())
 	at, _ := slices.BinarySearch(values, v)
 	index := c.Start() + at

@@ -13,7 +13,7 @@ import (
 type Store struct {
 	Alloc  *mem.Allocator
 	Env    *table.Env
-	Rand   *rand.Rand
+	Rand   *table.Dice
 	Config *config.Config
 	// Prefetcher is for a command's own batches of lookups.
 	Prefetcher table.Prefetcher
@@ -33,7 +33,7 @@ type Store struct {
 
 // NewStore returns the Store of one of the workers that share env and objects.
 func NewStore(env *table.Env, objects *Objects, cfg *config.Config, rng *rand.Rand) *Store {
-	s := &Store{Alloc: env.Heap.NewAllocator(), Env: env, Rand: rng, Config: cfg, objects: objects}
+	s := &Store{Alloc: env.Heap.NewAllocator(), Env: env, Rand: &table.Dice{Rand: rng}, Config: cfg, objects: objects}
 	s.Names.Dictionary = &objects.names
 	return s
 }

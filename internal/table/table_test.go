@@ -185,7 +185,7 @@ func TestRandomIsFairEvenWhenLopsided(t *testing.T) {
 			m.drop(key)
 		}
 		const each = 200
-		rng, counts := rand.New(rand.NewPCG(1, 2)), map[mem.Ref]int{}
+		rng, counts := &Dice{Rand: rand.New(rand.NewPCG(1, 2))}, map[mem.Ref]int{}
 		for range each * m.Len() {
 			counts[m.Random(rng)]++
 		}
@@ -208,5 +208,25 @@ func TestOneBatchOfAScanKeepsTheDirectorySmall(t *testing.T) {
 	m.check(t)
 	if len(m.dir) > m.Len()/recordsPerDirEntry {
 		t.Fatalf("%d directory entries for %d records", len(m.dir), m.Len())
+	}
+}
+
+func TestThrowsMadeAheadStayFairWhileTheTableChanges(t *testing.T) {
+	const total = 2 * minPrefetched
+	m, dice := newModel(), &Dice{Rand: rand.New(rand.NewPCG(1, 2))}
+	defer m.alloc.Close()
+	m.add(total, never)
+	// Replacing a random record, total times over, should spare 1/e of them.
+	spared := total
+	for i := range total {
+		key := string(m.env.Key(m.Random(dice)))
+		if !strings.HasPrefix(key, "later") {
+			spared--
+		}
+		m.drop(key)
+		m.put("later"+strconv.Itoa(i), Never)
+	}
+	if share := float64(spared) / total; share < 0.35 || share > 0.385 {
+		t.Errorf("%.3f of the records were spared", share)
 	}
 }

@@ -70,7 +70,7 @@ func replyRegisters(c *command.Call, k *keyspace.Key, h hll.HLL) error {
 }
 
 func pfselftest(c *command.Call) error {
-	if err := hll.SelfTest(c.Keys.Rand); err != nil {
+	if err := hll.SelfTest(c.Keys.Rand.Rand); err != nil {
 		return command.Error("TESTFAILED " + err.Error())
 	}
 	return c.ReplyOK()

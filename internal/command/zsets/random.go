@@ -75,7 +75,7 @@ type draw struct {
 func (d *draw) step(c *cmd.Call) (done bool) {
 	start := c.Out.Len()
 	for n := 0; d.wanted > 0 && n < cmd.StepElements && c.Out.Len()-start < cmd.StepBytes; n++ {
-		member, score := d.set.At(d.nextRank(c.Keys.Rand))
+		member, score := d.set.At(d.nextRank(c.Keys.Rand.Rand))
 		d.shape.write(c.Out, member, score)
 		d.wanted--
 	}

@@ -2,10 +2,9 @@ package hash
 
 import (
 	"bytes"
-	"math/rand/v2"
-
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/mem"
+	"github.com/sorreldb/sorrel/internal/table"
 )
 
 const (
@@ -109,7 +108,7 @@ func (v *Live) Walk(visit func(Field)) (done bool) {
 }
 
 // Random returns one of the fields, of which there must be some.
-func (v *Live) Random(rng *rand.Rand) Field {
+func (v *Live) Random(rng *table.Dice) Field {
 	if v.large == nil {
 		return v.few[rng.IntN(len(v.few))]
 	}
@@ -117,7 +116,7 @@ func (v *Live) Random(rng *rand.Rand) Field {
 	return f
 }
 
-func (v *Live) draw(rng *rand.Rand) (mem.Ref, Field) {
+func (v *Live) draw(rng *table.Dice) (mem.Ref, Field) {
 	for {
 		r := v.large.fields.Random(rng)
 		if f := v.large.field(r); f.Deadline > v.now {
@@ -128,7 +127,7 @@ func (v *Live) draw(rng *rand.Rand) (mem.Ref, Field) {
 
 // Sample visits some more of a random choice of distinct fields, and returns
 // how many are still wanted. That starts at no more than Len.
-func (v *Live) Sample(rng *rand.Rand, wanted int, visit func(Field)) int {
+func (v *Live) Sample(rng *table.Dice, wanted int, visit func(Field)) int {
 	if v.large == nil || v.passed > 0 || wanted > v.count/sparse {
 		v.Walk(func(f Field) {
 			if left := v.count - v.passed; wanted == left || rng.IntN(left) < wanted {

@@ -1,14 +1,13 @@
 package set
 
 import (
-	"math/rand/v2"
-
 	"github.com/sorreldb/sorrel/internal/mem"
+	"github.com/sorreldb/sorrel/internal/table"
 	"github.com/sorreldb/sorrel/internal/types/packed"
 )
 
 // Random returns a member of a set that is not empty.
-func (s Set) Random(rng *rand.Rand) Member {
+func (s Set) Random(rng *table.Dice) Member {
 	switch {
 	case s.large != nil:
 		return Member{text: s.env.Key(s.large.members.Random(rng))}
@@ -45,7 +44,7 @@ func (s Set) Sample(count int) Sample {
 }
 
 // Step does some microseconds of picking, and reports whether it has finished.
-func (p *Sample) Step(rng *rand.Rand, visit func(Member)) (done bool) {
+func (p *Sample) Step(rng *table.Dice, visit func(Member)) (done bool) {
 	if p.drawn != nil {
 		for draws := 0; p.wanted > 0 && draws < scanBatch/drawCost; draws++ {
 			r := p.set.large.members.Random(rng)

@@ -13,7 +13,9 @@ const readAhead = 32
 
 // seek moves c to the leaf where t is or belongs, in a tree that is not empty.
 func (l *Large) seek(c *btree.Cursor, t target) {
-	c.SeekKey(&l.order, t.key, func(f btree.Leaf) bool { return t.precedes(l.record(leaf(f.Data).ref(0))) })
+	c.SeekKey(&l.order, t.key,
+		func(f []byte) { mem.Prefetch(l.address(leaf(f).ref(0))) },
+		func(f []byte) bool { return t.precedes(l.record(leaf(f).ref(0))) })
 	c.Prefetch(maxLeafBlock)
 }
 
@@ -28,8 +30,21 @@ func (l *Large) search(f leaf, count int, t target) int {
 	if from+1 < count && f.hint(from+1) == hint {
 		ties = f.firstHint(count, hint+1) - from
 	}
-	return from + sort.Search(ties, func(i int) bool { return !t.follows(l.record(f.ref(from + i))) })
+	reached := func(i int) bool { return !t.follows(l.record(f.ref(from + i))) }
+	if ties <= 2 {
+		return from + sort.Search(ties, reached)
+	}
+	const ways = 12
+	return from + btree.Search(ties, ways, func(first, step, count int) {
+		var records [ways]*byte
+		for i := range count {
+			records[i] = l.address(f.ref(from + first + i*step))
+		}
+		mem.PrefetchAll(records[:count])
+	}, reached)
 }
+
+func (l *Large) address(r mem.Ref) *byte { return (*byte)(l.members.Env().Heap.Pointer(r)) }
 
 func (l *Large) countBelow(t target) int {
 	var c btree.Cursor
@@ -52,37 +67,6 @@ func (l *Large) at(rank int) ([]byte, float64) {
 	var c btree.Cursor
 	i := c.Seek(&l.order, rank)
 	return l.record(leaf(c.Data()).ref(i))
-}
-
-// firstWhere returns the first rank, from the given one on, whose member has reached something.
-func (l *Large) firstWhere(from int, reached func(member []byte) bool) int {
-	var c btree.Cursor
-	reachedAt := func(rank int) bool {
-		if rank < c.Start() || rank >= c.Start()+c.Count() {
-			c.Seek(&l.order, rank)
-		}
-		return reached(l.members.Env().Key(leaf(c.Data()).ref(rank - c.Start())))
-	}
-	to := l.order.Len()
-	if near := from + readAhead; from > 0 && near < to && reachedAt(near) { // most ranges are short
-		to = near
-	}
-	for to-from > readAhead {
-		if middle := from + (to-from)/2; reachedAt(middle) {
-			to = middle
-		} else {
-			from = middle + 1
-		}
-	}
-	// The last few records load together.
-	if from < to {
-		l.each(Span{from, to}, false, func(member []byte, _ float64) {
-			if !reached(member) {
-				from++
-			}
-		})
-	}
-	return from
 }
 
 func (l *Large) each(span Span, reverse bool, visit Visitor) {

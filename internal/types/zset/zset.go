@@ -187,19 +187,27 @@ type NameBound struct {
 	Infinite  int // -1 is before every name, and +1 after
 }
 
+// reachedBy reports whether a member is not one of those before b, or before or equal to it.
+func (b NameBound) reachedBy(member []byte, orEqual bool) bool {
+	order := bytes.Compare(member, b.Name)
+	return order > 0 || order == 0 && !orEqual
+}
+
 // ByName returns the span of the members from low to high. That is defined
 // only if their scores leave them in order of name, as equal scores do.
 func (z ZSet) ByName(low, high NameBound) Span {
+	if z.large != nil {
+		if key, common := z.large.commonKey(); common {
+			return z.large.byName(key, low, high)
+		}
+	}
 	from := z.countBefore(low, low.Exclusive, 0)
 	return Span{from, max(from, z.countBefore(high, !high.Exclusive, from))}
 }
 
 // countBefore may take it that the count is at least least.
 func (z ZSet) countBefore(b NameBound, orEqual bool, least int) int {
-	reached := func(member []byte) bool {
-		order := bytes.Compare(member, b.Name)
-		return order > 0 || order == 0 && !orEqual
-	}
+	reached := func(member []byte) bool { return b.reachedBy(member, orEqual) }
 	switch {
 	case b.Infinite < 0:
 		return 0

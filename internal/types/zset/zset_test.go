@@ -108,8 +108,14 @@ func verify(t *rapid.T, s source, z ZSet, m model) {
 	})
 	if s.kind == 0 {
 		from, to := s.member(), s.member()
-		span := z.ByName(NameBound{Name: []byte(from)}, NameBound{Name: []byte(to), Exclusive: true})
-		verifyRange(t, z, span, want, func(p pair) bool { return from <= p.member && p.member < to })
+		if len(want) > 0 && s.IntN(2) == 0 { // a short range between members
+			i := s.IntN(len(want))
+			from, to = want[i].member, want[min(i+s.IntN(20), len(want)-1)].member
+		}
+		span := z.ByName(NameBound{Name: []byte(from), Exclusive: low.Exclusive}, NameBound{Name: []byte(to), Exclusive: high.Exclusive})
+		verifyRange(t, z, span, want, func(p pair) bool {
+			return (p.member > from || p.member == from && !low.Exclusive) && (p.member < to || p.member == to && !high.Exclusive)
+		})
 	}
 	scanned, visits := model{}, 0
 	for cursor, first := uint64(0), true; first || cursor != 0; first = false {
