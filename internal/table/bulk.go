@@ -76,21 +76,29 @@ func (t *Table) InsertNew(a *mem.Allocator, records []mem.Ref) []mem.Ref {
 		}
 		mem.PrefetchAll(homes[:len(batch)])
 		for i, r := range batch {
-			if t.mayHold(hashes[i]) {
+			if !t.insertAtHome(hashes[i], r) {
 				if taken, _ := t.Find(hashes[i], t.env.Key(r)); taken != 0 {
 					t.owner.Free(a, r)
 					continue
 				}
+				t.Insert(a, hashes[i], r)
 			}
-			t.Insert(a, hashes[i], r)
 			kept = append(kept, r)
 		}
 	}
 	return kept
 }
 
-// mayHold rules out most new keys without reading them.
-func (t *Table) mayHold(h uint64) bool {
-	b := t.home(h)
-	return b.linked() || b.match(tagOf(h)) != 0
+// insertAtHome is Insert for the usual case, in which the key is plainly new,
+// its first bucket has room, and nothing has to grow or be copied.
+func (t *Table) insertAtHome(h uint64, r mem.Ref) bool {
+	s, tag := &t.dir[t.first(h)], tagOf(h)
+	b := t.env.bucketAt(s.page, s.page.index(h))
+	if b.tags[linkSlot] != emptyTag || b.match(tag) != 0 || int(s.count) >= maxLoad*s.page.size() || t.owner.Frozen() {
+		return false
+	}
+	b.set(b.len(), tag, r)
+	s.count++
+	t.count++
+	return true
 }

@@ -66,6 +66,7 @@ func (d *dumper) dump(c *command.Call) error {
 
 // dumpSteps encodes a whole payload, since its length goes first, and then sends it.
 func dumpSteps(e *rdb.Encoder, step rdbvalue.Step) func(*command.Call) bool {
+	const stepsInAStep = 16
 	var chunks [][]byte
 	size, encoded := 0, false
 	return func(c *command.Call) bool {
@@ -76,8 +77,11 @@ func dumpSteps(e *rdb.Encoder, step rdbvalue.Step) func(*command.Call) bool {
 			}
 			return len(chunks) == 0
 		}
-		if encoded = step(); !encoded && e.Len() < command.StepBytes {
-			return false
+		for steps := 0; !encoded && e.Len() < command.StepBytes; steps++ {
+			if steps == stepsInAStep {
+				return false
+			}
+			encoded = step()
 		}
 		var chunk []byte
 		if encoded {
