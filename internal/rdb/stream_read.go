@@ -160,18 +160,24 @@ func (r *Reader) readGroup(name string) StreamGroup {
 			in.corrupt("a group has read %d entries", g.EntriesRead)
 		}
 	}
-	for range in.times(in.length()) {
+	const leastPendingSize = streamIDSize + 8 + 1
+	pending := in.length()
+	g.Pending = slices.Grow(g.Pending, int(min(pending, r.MostElements()/leastPendingSize)))
+	for range in.times(pending) {
 		p := StreamPending{r.rawID(in.take(streamIDSize)), in.littleEndian(8), in.length(), unclaimed}
 		if n := len(g.Pending); n > 0 && p.ID.compare(g.Pending[n-1].ID) <= 0 {
 			in.corrupt("a group's pending entries are out of order")
 		}
 		g.Pending = append(g.Pending, p)
 	}
-	claimed := 0
+	claimed, next := 0, 0
 	claim := func(consumer int) StreamID {
 		id := r.rawID(in.take(streamIDSize))
-		i, found := slices.BinarySearchFunc(g.Pending, id, func(p StreamPending, id StreamID) int { return p.ID.compare(id) })
-		if !found || g.Pending[i].Consumer != unclaimed {
+		i, found := next, next < len(g.Pending) && g.Pending[next].ID == id // a consumer's come in runs
+		if !found {
+			i, found = slices.BinarySearchFunc(g.Pending, id, func(p StreamPending, id StreamID) int { return p.ID.compare(id) })
+		}
+		if next = i + 1; !found || g.Pending[i].Consumer != unclaimed {
 			in.corrupt("a consumer holds an entry that is not pending or is another's")
 			return id
 		}

@@ -157,9 +157,9 @@ func inCategory(specs []cmd.Spec) []cmd.Spec {
 		if specs[i].Prefetch != nil {
 			continue
 		}
-		onlyHeader, groups := specs[i].Name == "xlen" || specs[i].Name == "xcfgset", !slices.Contains(withoutGroups, specs[i].Name)
+		onlyLength, groups := specs[i].Name == "xlen", !slices.Contains(withoutGroups, specs[i].Name)
 		specs[i].Prefetch = func(o cell.Object, _ [][]byte, stage int) bool {
-			return stream.Prefetch(o, stage, groups) && !onlyHeader
+			return stream.Prefetch(o, stage, groups) && !onlyLength
 		}
 	}
 	return cmd.Family("stream", cmd.CatStream, specs)

@@ -60,6 +60,9 @@ func (g *Group) decode(record []byte) (Pending, bool) {
 }
 
 func (g *Group) record(id ID) []byte {
+	if g.greatestID.Less(id) {
+		return nil
+	}
 	if record := g.inOrder.find(id); record != nil {
 		return record
 	}

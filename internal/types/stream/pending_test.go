@@ -11,7 +11,7 @@ import (
 
 func TestPendingCursorKeepsItsPlaceThroughChanges(t *testing.T) {
 	keys, rng := celltest.New(t), rand.New(rand.NewPCG(1, 2))
-	s, a := New(keys.Store), keys.Store.Alloc
+	s, a := New(keys.Store), keys.Alloc
 	keys.Cell("s").PutObject(s, cell.Never)
 	g := s.CreateGroup([]byte("g"), ID{}, 0)
 	ann, _ := g.Join([]byte("ann"), 0)
