@@ -120,6 +120,14 @@ func (c *Cursor) splice(a *mem.Allocator, level, slot, removed int, with []child
 		c.addAbove(level+1, with[0].count-n.count(slot))
 		return
 	}
+	if n := c.nodes[level]; removed == 1 && len(with) == 2 && slot == n.len()-1 && n.len() < maxChildren {
+		had := n.count(slot) // a sequence that grows at its end moves no other child
+		n.size++
+		n.refs[slot], n.totals[slot+1] = with[0].ref, n.totals[slot]+with[0].count
+		n.refs[slot+1], n.keys[slot+1], n.totals[slot+2] = with[1].ref, with[1].key, n.totals[slot+1]+with[1].count
+		c.addAbove(level, with[0].count+with[1].count-had)
+		return
+	}
 	var room [maxChildren + 16]child
 	var built [2]child
 	for ; ; level-- {

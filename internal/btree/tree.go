@@ -39,6 +39,9 @@ import "github.com/sorreldb/sorrel/internal/mem"
 // LeafOverhead is how much of a leaf's block the tree keeps for itself.
 const LeafOverhead = 4
 
+// clonePrefetch is how much of the next block loads while one is copied.
+const clonePrefetch = 1024
+
 // Tree is a sequence of elements. It is not safe for concurrent use, but see
 // [Tree.View].
 type Tree struct {
@@ -97,6 +100,9 @@ func (t *Tree) cloneSubtree(a *mem.Allocator, s subtree, copied func(Leaf)) mem.
 	if s.height > 0 {
 		n := t.inner(r)
 		for i := range n.len() {
+			if i+1 < n.len() {
+				t.heap.PrefetchBlock(n.refs[i+1], clonePrefetch)
+			}
 			n.refs[i] = t.cloneSubtree(a, n.subtree(i, s.height), copied)
 		}
 	} else if copied != nil {

@@ -2,6 +2,7 @@ package hash
 
 import (
 	"bytes"
+
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/table"
