@@ -1,5 +1,8 @@
 package cell
 
+// AtOnce is when a Chore is due that only frees memory.
+const AtOnce = 1
+
 // Chore is an Object with background work of its own. The keyspace calls Work,
 // under the key's lock, whenever Due has passed. An object that brings Due
 // forward must tell its cell, with Remind.

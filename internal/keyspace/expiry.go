@@ -74,15 +74,17 @@ func (w *Worker) sweepBy(due int64) {
 func (w *Worker) nextSweep() int64 {
 	due := w.sweepAt.Load()
 	switch {
-	case w.Space.expiryPaused.Load() || w.Space.expiryHeld.Load():
-		return cell.Never
 	case w.sweep.active || w.sweep.behind:
 		return w.Now
-	case due == cell.Never:
-		return due
+	case due == cell.Never || due > cell.AtOnce && w.onlyFrees():
+		return cell.Never
 	}
 	return max(due+1, min(w.sweep.startedAt, w.Now)+sweepEvery)
 }
+
+// onlyFrees reports whether a sweep must leave deadlines alone. It still does the chores
+// that free memory, or a replica would keep all that its primary has trimmed off.
+func (w *Worker) onlyFrees() bool { return w.Space.expiryPaused.Load() || w.Space.expiryHeld.Load() }
 
 // sweepSome expires the due keys of one segment, and reports whether there may
 // be more.
@@ -90,7 +92,7 @@ func (w *Worker) sweepSome() bool {
 	if w.nextSweep() > w.Now {
 		return false
 	}
-	s, at := w.Space, &w.sweep
+	s, at, onlyFrees := w.Space, &w.sweep, w.onlyFrees()
 	workers := len(s.workers)
 	first, end := (w.id<<s.shardBits+workers-1)/workers, ((w.id+1)<<s.shardBits+workers-1)/workers
 	if !at.active {
@@ -105,9 +107,12 @@ func (w *Worker) sweepSome() bool {
 			}
 			due := d.due[at.shard].Load()
 			// Held to the pass's start, a busy shard cannot starve the rest.
-			if due < at.startedAt {
-				w.db = d
-				w.sweepShard(w.visit(at.shard))
+			if due < at.startedAt && (due <= cell.AtOnce || !onlyFrees) {
+				if w.db = d; onlyFrees {
+					w.freeInShard(w.visit(at.shard))
+				} else {
+					w.sweepShard(w.visit(at.shard))
+				}
 				return true
 			}
 			w.sweepBy(due)
@@ -127,10 +132,22 @@ func (w *Worker) sweepShard(sh *shard) {
 			w.ExpireFields(k)
 		}
 		if k.Exists() {
-			w.doChore(k)
+			w.doChore(&k.Cell, max(w.Now, w.sweep.startedAt)-1)
 		}
 	}
 	w.ServeWaiters()
+	w.Space.publish(w.db, sh)
+	w.Unlock()
+}
+
+func (w *Worker) freeInShard(sh *shard) {
+	w.refs = sh.Sweep(cell.AtOnce, w.dueOf, w.refs[:0])
+	for _, r := range w.refs {
+		var c cell.Cell
+		name, hash := w.copyName(r)
+		c.Find(w.Store, &sh.Index, name, hash)
+		w.doChore(&c, cell.AtOnce)
+	}
 	w.Space.publish(w.db, sh)
 	w.Unlock()
 }
@@ -140,13 +157,13 @@ func (w *Worker) dueOf(r mem.Ref) int64 {
 	return min(w.scanned.Deadline(), w.scanned.ChoreDue())
 }
 
-// doChore gives a due key that has not expired a slice of work.
-func (w *Worker) doChore(k *Key) {
-	if chore, ok := k.Object().(cell.Chore); ok {
+// doChore gives a key that a sweep has found a slice of the work that is due by a time.
+func (w *Worker) doChore(c *cell.Cell, by int64) {
+	if chore, ok := c.Object().(cell.Chore); ok && chore.Due() <= by {
 		chore.Work(w.Store)
-		w.sweep.behind = w.sweep.behind || chore.Due() < w.Now
+		w.sweep.behind = w.sweep.behind || chore.Due() <= by
 	}
-	k.Remind(min(k.Deadline(), k.ChoreDue()))
+	c.Remind(min(c.Deadline(), c.ChoreDue()))
 }
 
 // copyName returns an entry's name and hash, in a form that outlives the entry.

@@ -329,3 +329,25 @@ func TestFiltersReachSorrelReplicas(t *testing.T) {
 	replica.Expect(":1\r\n", "BF.EXISTS", "synced", "x")
 	replica.Expect(":1\r\n", "CF.EXISTS", "streamed", "x")
 }
+
+func TestReplicaFreesWhatWasTrimmed(t *testing.T) {
+	t.Parallel()
+	server := servertest.Start(t)
+	primary, replica := start(t), at(t, server.Addr)
+	replica.follow(primary.addr)
+	primary.Do("EVAL", `for i = 1, 50000 do
+		redis.call('RPUSH', 'list', string.rep('x', 100))
+		redis.call('ZADD', 'zset', i, i)
+	end`, "0")
+	primary.Expect(ok, "SET", "brief", "1", "EX", "1000")
+	primary.Expect(":1\r\n", "EXPIRE", "list", "1000")
+	replica.catchUp(primary)
+	server.Engine.Advance(time.Hour)
+	primary.Expect(ok, "LTRIM", "list", "0", "9999")
+	primary.Expect(":40000\r\n", "ZREMRANGEBYRANK", "zset", "10000", "-1")
+	replica.catchUp(primary)
+	resptest.Await(t, "the memory to be freed", func() bool { return replica.Info("mem_not_counted_for_evict") == "0" })
+	replica.Expect(":3\r\n", "DBSIZE")
+	replica.Expect(ok, "REPLICAOF", "NO", "ONE")
+	resptest.Await(t, "the expired keys to go", func() bool { return replica.Do("DBSIZE").Text == "1" })
+}

@@ -106,9 +106,8 @@ func (s *Stream) freeTrash(store *cell.Store) {
 
 // Due implements cell.Chore.
 func (s *Stream) Due() int64 {
-	const longAgo = 1
 	if len(s.trash) > 0 {
-		return longAgo
+		return cell.AtOnce
 	}
 	return s.messagesDue()
 }

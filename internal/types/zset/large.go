@@ -216,7 +216,7 @@ func (l *Large) Due() int64 {
 	if l.trash.Empty() {
 		return cell.Never
 	}
-	return 0
+	return cell.AtOnce
 }
 
 // Work implements cell.Chore, by sweeping out dead records.
