@@ -59,7 +59,9 @@ func (s *server) restart(ctx context.Context, command string) (time.Duration, er
 func (s *server) awaitSnapshots(ctx context.Context) error {
 	for {
 		info, err := s.control.Info(ctx, "persistence").Result()
-		if err != nil || !strings.Contains(info, "in_progress:1") {
+		// While its disk is slow, a peer answers writes that it has yet to log.
+		unlogged := strings.Contains(info, "aof_buffer_length:") && !strings.Contains(info, "aof_buffer_length:0")
+		if err != nil || !strings.Contains(info, "in_progress:1") && !unlogged {
 			return err
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -195,7 +195,7 @@ func (r *replica) noteStanding(first bool) {
 // Abandon closes every connection that has a reply held for followers.
 func (n *Node) Abandon() {
 	n.locked(func() {
-		if n.quorum != nil && len(n.awaited) > 0 {
+		if n.quorum != nil && n.source == ownEffects && len(n.awaited) > 0 {
 			n.quorum = n.engine.NewQuorum()
 			n.review()
 		}

@@ -74,8 +74,7 @@ type Node struct {
 	history
 	backlog  backlog
 	source   source
-	unshared bool // no other server has any of the history, so none of it is kept
-	db       int  // that the primary's stream is in
+	db       int // that the primary's stream is in
 	marks    []mark
 	replicas []*replica
 	waiters  map[*session.Session]struct{}
@@ -221,13 +220,12 @@ func (n *Node) lead(keys *keyspace.Worker) {
 		}
 		n.marks = []mark{{position, n.backlog.end}}
 		n.feedFrom(ownEffects)
-		n.unshared = n.supervisor != nil && n.backlog.end == 0 && len(n.replicas) == 0
 	})
 }
 
 // feedFrom needs n.mu.
 func (n *Node) feedFrom(s source) {
-	n.source, n.attendedAt, n.unshared = s, time.Now(), false
+	n.source, n.attendedAt = s, time.Now()
 	n.startTicking()
 }
 
@@ -263,10 +261,6 @@ func (n *Node) record(run []byte) {
 
 // append adds whole commands to the history. It needs n.mu.
 func (n *Node) append(run []byte) {
-	if n.unshared {
-		n.backlog.end += int64(len(run))
-		return
-	}
 	keep := n.backlog.end - n.settings.BacklogSize
 	for _, r := range n.replicas {
 		if r.name != "" {

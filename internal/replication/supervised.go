@@ -108,11 +108,15 @@ func (n *Node) takeOffice(keys *keyspace.Worker) {
 	if n.link == nil {
 		return // held replies stand, since their writes do
 	}
+	var unshared bool
+	n.locked(func() { unshared = n.source == unfed })
 	n.setLink(keys, nil)
 	n.lead(keys)
 	// The clock orders primaries that never saw each other's leaps.
 	n.engine.Leap(keys, max(leastLeap, time.Now().UnixNano()-n.keeper.Progress()))
-	n.locked(func() { n.quorum = n.engine.NewQuorum() })
+	if n.locked(func() { n.quorum = n.engine.NewQuorum() }); unshared {
+		n.stopFeeding(keys) // any follower needs a full sync, and until then no effect is of use to it
+	}
 }
 
 // leaveOffice needs the gate closed.

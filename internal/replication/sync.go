@@ -191,7 +191,7 @@ func (n *Node) sync(c *command.Call) error {
 	}
 	n.log.Info("a replica has connected", "addr", s.Remote(), "partial", r.stage == online, "from", fmt.Sprintf("%.40s:%d", id, offset))
 	r.heardAt, r.promptedAt, r.overSoftAt = time.Now(), time.Now(), time.Now()
-	if n.replicas, n.unshared = append(n.replicas, r), false; r.name != "" {
+	if n.replicas = append(n.replicas, r); r.name != "" {
 		n.enrol(r)
 	}
 	s.StartFeed(r)

@@ -50,13 +50,18 @@ func (n *Node) retireBacklog() {
 		if !due() || keys.Paused() {
 			return
 		}
-		n.keeper.Tap(keys, nil)
-		n.engine.PublishEffects(false)
-		n.locked(func() {
-			n.restart(admin.RandomID(), n.backlog.end)
-			n.source, n.marks = unfed, nil
-		})
+		n.stopFeeding(keys)
 		n.log.Info("the backlog was freed after repl-backlog-ttl with no replica")
+	})
+}
+
+// stopFeeding leaves the history behind, until a replica asks for one. The gate must be closed.
+func (n *Node) stopFeeding(keys *keyspace.Worker) {
+	n.keeper.Tap(keys, nil)
+	n.engine.PublishEffects(false)
+	n.locked(func() {
+		n.restart(admin.RandomID(), n.backlog.end)
+		n.source, n.marks = unfed, nil
 	})
 }
 

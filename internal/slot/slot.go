@@ -15,12 +15,15 @@ const (
 // Of returns a key's slot. If the key has something between its first { and the next },
 // only that counts.
 func Of(key []byte) int {
-	if open := bytes.IndexByte(key, '{'); open >= 0 {
-		if size := bytes.IndexByte(key[open+1:], '}'); size > 0 {
-			key = key[open+1 : open+1+size]
+	crc, whole := crc16(key, true)
+	if !whole {
+		_, rest, _ := bytes.Cut(key, []byte("{"))
+		if size := bytes.IndexByte(rest, '}'); size > 0 {
+			key = rest[:size]
 		}
+		crc, _ = crc16(key, false)
 	}
-	return int(crc16(key) % Count)
+	return int(crc % Count)
 }
 
 // OfPattern returns the slot of every key that a glob pattern can match, or -1 if
@@ -51,19 +54,36 @@ var crcOf = func() (t [8][256]uint16) {
 	return t
 }()
 
-// crc16 is CRC-16/XMODEM, several bytes at a step.
-func crc16(text []byte) (crc uint16) {
+// hasBrace reports whether any byte of a word is {.
+func hasBrace(word uint64) bool {
+	const ones = 0x0101010101010101
+	word ^= '{' * ones
+	return (word-ones)&^word&(ones<<7) != 0
+}
+
+// crc16 is CRC-16/XMODEM, several bytes at a step. Giving up at a brace spares most keys
+// a pass of their own to look for one.
+func crc16(text []byte, untilBrace bool) (crc uint16, whole bool) {
 	t := &crcOf
 	for ; len(text) >= 8; text = text[8:] {
+		if hasBrace(binary.LittleEndian.Uint64(text)) && untilBrace {
+			return 0, false
+		}
 		crc = t[7][text[0]^byte(crc>>8)] ^ t[6][text[1]^byte(crc)] ^
 			(t[5][text[2]] ^ t[4][text[3]] ^ t[3][text[4]] ^ t[2][text[5]] ^ t[1][text[6]] ^ t[0][text[7]])
 	}
 	if len(text) >= 4 {
+		if hasBrace(uint64(binary.LittleEndian.Uint32(text))) && untilBrace {
+			return 0, false
+		}
 		crc ^= binary.BigEndian.Uint16(text)
 		crc, text = t[3][crc>>8]^t[2][byte(crc)]^(t[1][text[2]]^t[0][text[3]]), text[4:]
 	}
 	for _, b := range text {
+		if b == '{' && untilBrace {
+			return 0, false
+		}
 		crc = crc<<8 ^ t[0][b^byte(crc>>8)]
 	}
-	return crc
+	return crc, true
 }

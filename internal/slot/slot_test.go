@@ -17,7 +17,7 @@ func TestTheTablesAgreeWithTheDefinition(t *testing.T) {
 				want = want<<1 ^ want>>15*0x1021
 			}
 		}
-		if got := crc16(text); got != want {
+		if got, _ := crc16(text, false); got != want {
 			t.Fatalf("got %#x, want %#x", got, want)
 		}
 	})
@@ -35,6 +35,15 @@ func TestAPatternsSlotHasAllThatItMatches(t *testing.T) {
 		key := []byte(start + rapid.StringMatching(`[ab{}]{0,4}`).Draw(t, "key"))
 		if n := OfPattern(pattern); n >= 0 && glob.Match(pattern, key) && Of(key) != n {
 			t.Fatalf("%s matches %s, which is not in slot %d", pattern, key, n)
+		}
+	})
+}
+
+func TestATagIsFoundAtAnyPlace(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := rapid.StringMatching(`[z|}]{0,22}`).Draw(t, "before"), rapid.StringMatching(`[a{}]{0,9}`).Draw(t, "after")
+		if got := Of([]byte(before + "{b}" + after)); got != 3300 {
+			t.Fatalf("got the slot %d", got)
 		}
 	})
 }
