@@ -87,7 +87,7 @@ func TestLoadErrors(t *testing.T) {
 func TestUsage(t *testing.T) {
 	var text strings.Builder
 	Usage(&text)
-	for _, want := range []string{"\n  --port N (default \"6379\")\n", "\n* --timeout SECONDS"} {
+	for _, want := range []string{"\n  --databases N (default \"16\")\n", "\n* --timeout SECONDS"} {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("the help lacks %q", want)
 		}

@@ -11,7 +11,7 @@ const (
 	// keptInput is the largest input buffer that an idle session keeps.
 	keptInput = 1 << 10
 	// maxSpareInput is the largest that is handed on to another session.
-	maxSpareInput = 8 << 20
+	maxSpareInput = 64 << 20
 	maxRoom       = 256 << 10
 	maxLongRoom   = 1 << 20
 )
