@@ -1,10 +1,6 @@
 package keyspace
 
-import (
-	"sync/atomic"
-
-	"github.com/sorreldb/sorrel/internal/cell"
-)
+import "sync/atomic"
 
 // MaxToken is the highest fencing token: every integer up to it is a float64 too.
 const MaxToken = 1<<53 - 1
@@ -43,18 +39,4 @@ func (t *Tokens) Raise(token int64) {
 	for last := t.last.Load(); last < token && !t.last.CompareAndSwap(last, token); {
 		last = t.last.Load()
 	}
-}
-
-// OthersAwaitLock reports whether taking the free lock k would jump a line.
-func (w *Worker) OthersAwaitLock(k *Key) bool {
-	in := k.shard.interest(k.Name(), k.Hash())
-	if in == nil || in == w.offering {
-		return false
-	}
-	for element := in.waiters.Front(); element != nil; element = element.Next() {
-		if element.Value.(*Waiter).Type == cell.String {
-			return true
-		}
-	}
-	return false
 }

@@ -124,3 +124,17 @@ func (w *Worker) LeaseStart() int64 {
 	}
 	return max(w.Space.Clock.Now().UnixMilli(), w.Now)
 }
+
+// OthersAwaitLock reports whether taking the free lock k would jump a line.
+func (w *Worker) OthersAwaitLock(k *Key) bool {
+	in := k.shard.interest(k.Name(), k.Hash())
+	if in == nil || in == w.offering {
+		return false
+	}
+	for element := in.waiters.Front(); element != nil; element = element.Next() {
+		if element.Value.(*Waiter).Type == cell.String {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,50 @@
+package keyspace
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// Watch is the keys that one client watches. The zero Watch has none.
+type Watch struct {
+	keys   []*interest
+	broken atomic.Bool
+}
+
+// Len returns the number of keys watched.
+func (watch *Watch) Len() int { return len(watch.keys) }
+
+// Broken reports whether one of the keys has changed.
+func (watch *Watch) Broken() bool { return watch.broken.Load() }
+
+// AppendHashes appends the hashes of the keys, and reports whether they are all
+// in the given database.
+func (watch *Watch) AppendHashes(dst []uint64, db int) ([]uint64, bool) {
+	all := true
+	for _, in := range watch.keys {
+		dst, all = append(dst, in.hash), all && in.db.number == db
+	}
+	return dst, all
+}
+
+// Watch adds a locked key to watch.
+func (w *Worker) Watch(watch *Watch, name []byte) {
+	w.find(name, w.Hash(name), false) // if it has expired already, that is no change
+	if in := w.addInterest(name); !slices.Contains(in.watchers, watch) {
+		in.watchers, watch.keys = append(in.watchers, watch), append(watch.keys, in)
+	}
+}
+
+// Unwatch empties watch, whose keys are locked, and reports whether they were
+// all left as they were.
+func (w *Worker) Unwatch(watch *Watch) (intact bool) {
+	selected := w.db
+	for _, in := range watch.keys {
+		w.db = in.db
+		w.find(in.name, in.hash, false) // expiring is a change
+		in.watchers = slices.DeleteFunc(in.watchers, func(other *Watch) bool { return other == watch })
+		w.dropIfUnused(in)
+	}
+	w.db, watch.keys = selected, nil
+	return !watch.broken.Swap(false)
+}
