@@ -14,6 +14,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/command/sorting"
 	"github.com/sorreldb/sorrel/internal/command/strs"
 	"github.com/sorreldb/sorrel/internal/vfs"
+	"github.com/sorreldb/sorrel/internal/words"
 )
 
 func newTable() *command.Table {
@@ -166,8 +167,9 @@ func FuzzRules(f *testing.F) {
 				t.Fatalf("%v changed the user", err)
 			}
 		}
-		definitions, err := parseFile("f", strings.Join(users.Lines(), "\n"))
-		if err = errors.Join(err, again.Replace(definitions, Defaults{AllChannels: !allChannels})); err != nil || !slices.Equal(again.Lines(), users.Lines()) {
+		lines, splitErr := words.Lines("f", strings.Join(users.Lines(), "\n"))
+		definitions, err := parseLines(lines)
+		if err = errors.Join(splitErr, err, again.Replace(definitions, Defaults{AllChannels: !allChannels})); err != nil || !slices.Equal(again.Lines(), users.Lines()) {
 			t.Fatalf("%q read back as %q: %v", users.Lines(), again.Lines(), err)
 		}
 		user := users.Named("u")

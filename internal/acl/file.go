@@ -3,16 +3,15 @@ package acl
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/vfs"
+	"github.com/sorreldb/sorrel/internal/words"
 )
 
-// maxFileSize holds some hundred thousand users.
-const maxFileSize = 32 << 20
+// maxFileMB holds some hundred thousand users.
+const maxFileMB = 32
 
 const errLeftOpen ruleError = "requirepass is set, but the default user has nopass; remove one of the two"
 
@@ -64,60 +63,42 @@ func (u *Users) Definitions(d Defaults) (lines [][]string, err error) {
 	return lines, nil
 }
 
-func (e editor) define(defined map[string]Rights, words []string) (err error) {
-	if len(words) == 0 {
+func (e editor) define(defined map[string]Rights, line []string) (err error) {
+	if len(line) == 0 {
 		return errors.New("the user's name is missing")
 	}
-	name := words[0]
+	name := line[0]
 	if err := checkName(name); err != nil {
 		return err
 	}
 	if _, again := defined[name]; again {
 		return fmt.Errorf("Duplicate user '%.64s' found", name) //nolint:staticcheck // as Redis words it
 	}
-	defined[name], err = e.edit(e.blank(), words[1:])
+	defined[name], err = e.edit(e.blank(), line[1:])
 	return err
 }
 
 // Load is Replace with the users of an ACL file.
 func (u *Users) Load(path string, d Defaults) error {
-	f, err := os.Open(path)
+	lines, err := words.ReadLines(path, maxFileMB)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err != nil {
-		return err
-	}
-	definitions, err := parseFile(path, string(text))
+	definitions, err := parseLines(lines)
 	if err != nil {
 		return err
 	}
 	return u.Replace(definitions, d)
 }
 
-// parseFile splits lines at white space. As in Redis, quotes mean nothing.
-func parseFile(path, text string) (definitions []Definition, err error) {
-	switch {
-	case len(text) > maxFileSize:
-		return nil, fmt.Errorf("%s: an ACL file can be at most %d MB", path, maxFileSize>>20)
-	case strings.Contains(text, "\x00"):
-		return nil, fmt.Errorf("%s: holds NUL bytes, so it is binary or UTF-16; save it as UTF-8 text", path)
-	}
-	number := 0
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		number++
-		origin, words := fmt.Sprintf("%s:%d", path, number), strings.FieldsFunc(line, isSpace)
-		switch {
-		case strings.Contains(strings.TrimFunc(line, isSpace), "\r"):
-			return nil, errors.New(origin + ": a line ends in CR alone; save the file with LF or CRLF")
-		case len(words) == 0 || words[0][0] == '#':
-		case toLower(words[0]) != "user":
-			return nil, errors.New(origin + " should start with user keyword, a plain space and the username")
-		default:
-			definitions = append(definitions, Definition{origin, words[1:]})
+// parseLines splits lines at white space. As in Redis, quotes mean nothing.
+func parseLines(lines []words.Line) (definitions []Definition, err error) {
+	for _, line := range lines {
+		fields := strings.FieldsFunc(line.Text, words.IsSpace)
+		if toLower(fields[0]) != "user" {
+			return nil, errors.New(line.Origin + " should start with user keyword, a plain space and the username")
 		}
+		definitions = append(definitions, Definition{line.Origin, fields[1:]})
 	}
 	return definitions, nil
 }

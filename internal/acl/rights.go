@@ -4,11 +4,13 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/words"
 )
 
 const (
@@ -41,7 +43,7 @@ const errUnclosed ruleError = "Unmatched parenthesis in acl selector"
 
 // Error leaves out any rule that may be a password, even a mistyped one.
 func (e *SetError) Error() string {
-	if e.Err == error(errUnknown) && e.Rule[0] != '(' { //nolint:errorlint // never wrapped
+	if errors.Is(e.Err, errUnknown) && e.Rule[0] != '(' {
 		return fmt.Sprintf("rule %d, %.64q: %v", e.Number, e.Rule, e.Err)
 	}
 	return fmt.Sprintf("rule %d after the name, not shown as it may be a password: %v", e.Number, e.Err)
@@ -50,7 +52,7 @@ func (e *SetError) Error() string {
 // Reply returns the error for the client that sent the rule.
 func (e *SetError) Reply() error {
 	rule := command.Quote([]byte(e.Rule), len(e.Rule))
-	if e.Err == error(errUnclosed) { //nolint:errorlint // never wrapped
+	if errors.Is(e.Err, errUnclosed) {
 		return command.Errorf("%v starting at '%s'.", e.Err, rule)
 	}
 	return command.Errorf("Error in ACL SETUSER modifier '%s': %v", rule, e.Err)
@@ -84,15 +86,15 @@ func (e editor) edit(r Rights, rules []string) (Rights, error) {
 }
 
 // joinSelectors makes one rule of a selector that came as several words.
-func joinSelectors(words []string) (rules []string, err error) {
-	for len(words) > 0 {
+func joinSelectors(rest []string) (rules []string, err error) {
+	for len(rest) > 0 {
 		n := 1
-		if strings.HasPrefix(words[0], "(") {
-			if n += slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ")") }); n == 0 {
-				return nil, &SetError{words[0], len(rules) + 1, errUnclosed}
+		if strings.HasPrefix(rest[0], "(") {
+			if n += slices.IndexFunc(rest, func(word string) bool { return strings.HasSuffix(word, ")") }); n == 0 {
+				return nil, &SetError{rest[0], len(rules) + 1, errUnclosed}
 			}
 		}
-		rules, words = append(rules, strings.Join(words[:n], " ")), words[n:]
+		rules, rest = append(rules, strings.Join(rest[:n], " ")), rest[n:]
 	}
 	return rules, nil
 }
@@ -122,7 +124,7 @@ func (e editor) apply(r *Rights, rule string) error {
 
 func (e editor) addSelector(r *Rights, rules string) error {
 	s := newSelector(e.table, e.allChannels)
-	for rule := range strings.FieldsFuncSeq(rules, isSpace) {
+	for rule := range strings.FieldsFuncSeq(rules, words.IsSpace) {
 		if err := s.apply(e.table, rule); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/glob"
+	"github.com/sorreldb/sorrel/internal/words"
 )
 
 // maxItems bounds each of a user's lists, which are searched from end to end.
@@ -237,9 +238,7 @@ func (s *Selector) describe() string {
 
 func toLower(text string) string { return string(command.AppendLower(nil, []byte(text))) }
 
-func isSpace(r rune) bool { return r == ' ' || r >= '\t' && r <= '\r' }
-
 // isWord reports whether text can be read back from a line of an ACL file.
 func isWord(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r == 0 || isSpace(r) })
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r == 0 || words.IsSpace(r) })
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sorreldb/sorrel/internal/words"
 )
 
 // inFolder moves the test to a new folder that holds the given names and texts.
@@ -100,7 +102,8 @@ func FuzzParse(f *testing.F) {
 	f.Add("port 1\r\n# c\nbind a 'b'\nclient-output-buffer-limit normal 1k 2 3\nnotify-keyspace-events KEA\nprot")
 	f.Add("--timeout=1\n--save\n--hz\n5\n--unixsocketperm 700")
 	f.Fuzz(func(t *testing.T, text string) {
-		lines, _ := parseFile("f", []byte(text))
+		split, _ := words.Lines("f", text)
+		lines, _ := parseLines(split)
 		args, _ := parseFlags(strings.Split(text, "\n"))
 		l := loader{config: Default()}
 		for _, d := range append(lines, args...) {

@@ -1,18 +1,15 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/words"
 )
 
-// maxFileSize is some thirty times the size of Redis's annotated redis.conf.
-const maxFileSize = 4 << 20
+// maxFileMB is some thirty times the size of Redis's annotated redis.conf.
+const maxFileMB = 4
 
 // A directive is one line of a file, or one flag with its values.
 type directive struct {
@@ -24,38 +21,16 @@ type directive struct {
 func (d directive) wrap(err error) error { return fmt.Errorf("%s: %s: %w", d.origin, d.name, err) }
 
 func readFile(path string) ([]directive, error) {
-	f, err := os.Open(path)
+	lines, err := words.ReadLines(path, maxFileMB)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s: a configuration file can be at most %d MB", path, maxFileSize>>20)
-	}
-	return parseFile(path, text)
+	return parseLines(lines)
 }
 
-func parseFile(path string, text []byte) ([]directive, error) {
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, fmt.Errorf("%s: holds NUL bytes, so it is binary or UTF-16; save it as UTF-8 text", path)
-	}
-	var directives []directive
-	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
-		number++
-		line = bytes.TrimSpace(line)
-		if bytes.IndexByte(line, '\r') >= 0 {
-			// In a comment, it would silently hide the settings after it.
-			return nil, fmt.Errorf("%s:%d: a line ends in CR alone; save the file with LF or CRLF", path, number)
-		}
-		if len(line) == 0 || line[0] == '#' {
-			continue
-		}
-		d, err := parseLine(fmt.Sprintf("%s:%d", path, number), line)
+func parseLines(lines []words.Line) (directives []directive, err error) {
+	for _, line := range lines {
+		d, err := parseLine(line.Origin, line.Text)
 		if err != nil {
 			return nil, err
 		}
@@ -64,9 +39,9 @@ func parseFile(path string, text []byte) ([]directive, error) {
 	return directives, nil
 }
 
-func parseLine(origin string, line []byte) (directive, error) {
+func parseLine(origin, line string) (directive, error) {
 	d := directive{origin: origin}
-	fields, ok := words.Split(line)
+	fields, ok := words.Split([]byte(line))
 	if !ok {
 		return d, errors.New(origin + ": unbalanced quotes")
 	}
@@ -92,7 +67,7 @@ func parseFlags(args []string) ([]directive, error) {
 		if strings.ContainsAny(head, " \t") {
 			head, joined = args[0][2:], false
 		}
-		d, err := parseLine("command line", []byte(head))
+		d, err := parseLine("command line", head)
 		if err != nil {
 			return nil, err
 		}

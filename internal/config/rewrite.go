@@ -75,7 +75,11 @@ func (c *Config) toWrite(row *setting) string {
 
 // reread returns a loader that has read text as the configuration file.
 func (c *Config) reread(text []byte) (*loader, error) {
-	directives, err := parseFile(c.File, text)
+	lines, err := words.Lines(c.File, string(text))
+	if err != nil {
+		return nil, err
+	}
+	directives, err := parseLines(lines)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +156,7 @@ func (c *Config) replaceLines(text []byte, rows []*setting) (out []byte) {
 }
 
 func directiveName(line []byte) string {
-	d, _ := parseLine("", bytes.TrimSpace(line)) // a comment may not parse, and names no setting
+	d, _ := parseLine("", strings.TrimSpace(string(line))) // a comment may not parse, and names no setting
 	return d.name
 }
 

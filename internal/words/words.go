@@ -1,5 +1,5 @@
-// Package words splits a line into words by the quoting rules that Redis
-// applies to inline commands and to configuration files.
+// Package words reads the text that people write for Redis. It splits a file of
+// settings or users into lines, and a line or an inline command into words.
 package words
 
 import "encoding/hex"
@@ -14,7 +14,7 @@ func Split(line []byte) ([][]byte, bool) {
 	var words [][]byte
 	text := make([]byte, 0, len(line)) // holds every word: unquoting never adds bytes
 	for {
-		for len(line) > 0 && isSpace(line[0]) {
+		for len(line) > 0 && IsSpace(line[0]) {
 			line = line[1:]
 		}
 		if len(line) == 0 {
@@ -46,7 +46,7 @@ func appendQuoted(dst, line []byte, quote byte) (text, rest []byte, ok bool) {
 	for len(line) > 0 {
 		c, width := line[0], 1
 		if c == quote {
-			return dst, line[1:], len(line) == 1 || isSpace(line[1])
+			return dst, line[1:], len(line) == 1 || IsSpace(line[1])
 		}
 		if c == '\\' && len(line) > 1 && (quote == '"' || line[1] == '\'') {
 			c, width = unescape(line)
@@ -78,4 +78,5 @@ func unescape(s []byte) (c byte, width int) {
 	return s[1], 2
 }
 
-func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+// IsSpace reports whether c is ASCII white space.
+func IsSpace[T byte | rune](c T) bool { return c == ' ' || '\t' <= c && c <= '\r' }

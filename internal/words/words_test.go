@@ -48,3 +48,10 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+func TestLines(t *testing.T) {
+	got, err := Lines("f", "\ufeff# a\r\n\u00a0\n\u00a0 port 1 \r\n\t#\nrequirepass x\u3000")
+	if want := []Line{{"f:3", "port 1"}, {"f:5", "requirepass x\u3000"}}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
