@@ -105,17 +105,8 @@ func parseLines(lines []words.Line) (definitions []Definition, err error) {
 
 // Save replaces an ACL file, so that a crash leaves the old one or the new.
 func (u *Users) Save(disk vfs.FS, path string) error {
-	temporary := path + ".tmp"
-	f, err := disk.Create(temporary)
-	if err != nil {
+	if err := vfs.Replace(disk, path, path+".tmp", []byte(strings.Join(u.Lines(), "\n")+"\n")); err != nil {
 		return err
-	}
-	_, err = f.WriteAt([]byte(strings.Join(u.Lines(), "\n")+"\n"), 0)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = disk.Rename(temporary, path)
-	}
-	if err != nil {
-		return errors.Join(err, disk.Remove(temporary))
 	}
 	return disk.SyncDir(filepath.Dir(path))
 }

@@ -84,21 +84,6 @@ func readSmallFile(fsys vfs.FS, path string) ([]byte, error) {
 	return w.read(0, w.size)
 }
 
-// createSynced makes a file with durable contents, and leaves it open.
-func createSynced(fsys vfs.FS, path string, contents []byte) (vfs.File, error) {
-	file, err := fsys.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	if _, err = file.WriteAt(contents, 0); err == nil {
-		err = file.Sync()
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close(), fsys.Remove(path))
-	}
-	return file, nil
-}
-
 // copySynced copies a file by way of temp, so that the copy is whole or absent.
 func copySynced(fsys vfs.FS, from, temp, to string) error {
 	w, err := openWindow(fsys, from)

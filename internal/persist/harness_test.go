@@ -191,7 +191,7 @@ func readFile(t testing.TB, fsys vfs.FS, path string) []byte {
 func writeFile(t testing.TB, fsys vfs.FS, path string, p []byte) {
 	t.Helper()
 	must(t, makeDirs(fsys, filepath.Dir(path)))
-	f, err := createSynced(fsys, path, p)
+	f, err := vfs.CreateSynced(fsys, path, p)
 	must(t, err)
 	must(t, f.Close(), fsys.SyncDir(filepath.Dir(path)))
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/sorreldb/sorrel/internal/vfs"
 )
 
 // firstPosition is where a new log's own numbering starts.
@@ -109,7 +111,7 @@ func (f *Folder) createSegment(logID uint64) (*segment, error) {
 	s := &segment{segmentHeader: segmentHeader{logID, f.nextNumber}, size: segmentHeaderSize, syncedSize: segmentHeaderSize}
 	f.nextNumber++
 	var err error
-	if s.file, err = createSynced(f.fs, f.logPath(segmentName(s.number)), s.encode()); err != nil {
+	if s.file, err = vfs.CreateSynced(f.fs, f.logPath(segmentName(s.number)), s.encode()); err != nil {
 		return nil, err
 	}
 	if err := f.fs.SyncDir(f.logDir()); err != nil {

@@ -107,14 +107,7 @@ func (f *Folder) saveManifest(m manifest) error {
 		return err
 	}
 	path := f.logPath(manifestName)
-	file, err := createSynced(f.fs, path+tempSuffix, append(line, checksumLine(line)...))
-	if err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	if err := f.fs.Rename(path+tempSuffix, path); err != nil {
+	if err := vfs.Replace(f.fs, path, path+tempSuffix, append(line, checksumLine(line)...)); err != nil {
 		return err
 	}
 	f.manifest = &m
