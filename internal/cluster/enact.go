@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -68,17 +67,17 @@ func (e *enactor) step() {
 		e.member = plan.Member{Self: profile.Copy()}
 	}
 	orders := e.member.Orders(state, e.look())
-	next, refusal := e.postFor(state, orders), e.refusal(state, leased)
+	next, lapsed := e.postFor(state, orders), e.refusal(state, false)
 	if !orders.Serves || next.role != e.post.role {
-		e.engine.ServeUntil(time.Time{}, refusal)
+		e.engine.ServeUntil(time.Time{}, e.refusal(state, leased))
 	}
 	moveKey, purgeKey := e.taskKeys(state, orders)
 	e.stopTasks(moveKey, purgeKey)
-	e.setLimits(state, orders, leased)
+	e.setLimits(state, orders, leased, lapsed)
 	e.takePost(state, next, orders.Await)
 	e.setRoutes(state, orders.Role, leased)
 	if !leased {
-		e.releaseClients(refusal)
+		e.releaseClients(lapsed)
 	}
 	e.leased = leased
 	e.lease.use(func(now time.Time, resigned bool) {
@@ -88,7 +87,7 @@ func (e *enactor) step() {
 			end = now
 		}
 		if orders.Serves && !resigned {
-			e.engine.ServeUntil(end, e.refusal(state, false))
+			e.engine.ServeUntil(end, lapsed)
 		}
 	})
 	e.startTasks(state, moveKey, purgeKey)
@@ -140,7 +139,7 @@ func (e *enactor) takePost(state *plan.State, next post, awaited []string) {
 	case next.follows.Host != "":
 		e.node.Relay(next.follows, next.term)
 	default:
-		e.node.Lead(next.term, awaited)
+		e.node.Lead(next.term)
 	}
 	if next.role == plan.Primary && (next != old || !slices.Equal(awaited, e.awaited)) {
 		e.node.Await(awaited)
@@ -226,7 +225,7 @@ func (e *enactor) proposeInBackground(op plan.Op) {
 			}
 			return e.agreed.await(ctx, func(s *plan.State) bool { return s.Index >= index })
 		})
-		if _, announcing := op.(plan.Announce); announcing && err != nil && strings.HasPrefix(err.Error(), "ERR Unknown node") {
+		if self, announcing := op.(plan.Announce); announcing && errors.Is(err, plan.UnknownNode(self.ID)) {
 			e.noteObstacle(errors.New("the others have forgotten it, so it must be reset or start with an empty folder"))
 		}
 		if err != nil {

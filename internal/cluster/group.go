@@ -17,7 +17,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/resp"
-	"github.com/sorreldb/sorrel/internal/session"
 )
 
 const (
@@ -161,32 +160,4 @@ func (a *Agent) replicaOf(c *command.Call, primary config.Address) error {
 		return (*resp.Writer).OK, a.Propose(ctx, plan.SetUpstream{Upstream: plan.Upstream(primary)})
 	})
 	return nil
-}
-
-// Defer ends a handler, and parks its client until work, on a goroutine of its own, has
-// returned the reply.
-func Defer(c *command.Call, limit time.Duration, work func(context.Context) (func(*resp.Writer), error)) {
-	s, done := session.Of(c), make(chan func(*resp.Writer), 1)
-	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), limit)
-		defer cancel()
-		reply, err := work(ctx)
-		if err != nil {
-			reply = func(out *resp.Writer) { out.Error(command.ReplyText(err)) }
-		}
-		done <- reply
-		s.Wake()
-	}()
-	s.AwaitOutcome(c, func(out *resp.Writer, last bool) bool {
-		select {
-		case reply := <-done:
-			reply(out)
-		default:
-			if !last {
-				return false
-			}
-			out.Error("ERR the outcome is not known yet")
-		}
-		return true
-	})
 }

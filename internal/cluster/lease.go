@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/consensus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 )
 
@@ -113,8 +114,6 @@ type leaseGrant struct {
 
 var leaseCall = bus.Method[leaseRequest, leaseGrant]{Name: "lease"}
 
-var errNotLeader = errors.New("the node is not Raft's leader")
-
 func (t *tenure) renewLease() {
 	for pause := time.Duration(0); ; {
 		leader, changed := t.findLeader()
@@ -138,7 +137,7 @@ func (t *tenure) askForLease(ctx context.Context, leader bus.Peer, length time.D
 	var grant leaseGrant
 	switch {
 	case leader.ID == "" || resigned:
-		return errNotLeader
+		return consensus.ErrNotLeader
 	case leader.ID == request.Node:
 		grant, err = a.answerLease(ctx, bus.Caller{}, request)
 	default:
@@ -158,10 +157,10 @@ func (t *tenure) askForLease(ctx context.Context, leader bus.Peer, length time.D
 func (a *Agent) answerLease(ctx context.Context, _ bus.Caller, request leaseRequest) (leaseGrant, error) {
 	t := a.tenure.Load()
 	if t == nil {
-		return leaseGrant{}, errNotLeader
+		return leaseGrant{}, consensus.ErrNotLeader
 	}
 	if _, leading := t.raft.Leading(); !leading {
-		return leaseGrant{}, errNotLeader
+		return leaseGrant{}, consensus.ErrNotLeader
 	}
 	answer := make(chan leaseGrant, 1)
 	for asks := t.asks; ; {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/admin"
@@ -32,7 +33,7 @@ func (a *Agent) Reset(ctx context.Context, hard bool) error {
 	}
 	a.poke()
 	if err != nil {
-		return asReply(err, "the node was not reset")
+		return fmt.Errorf("the node was not reset: %w", err)
 	}
 	return a.awaitStep(ctx)
 }
@@ -76,4 +77,9 @@ func (a *Agent) awaitStep(ctx context.Context) error {
 		a.poke()
 		return done >= step
 	})
+}
+
+func (a *Agent) hasKeys() (has bool) {
+	a.engine.Exclusively(func(keys *keyspace.Worker) { has = keys.HoldsKeys() })
+	return has
 }

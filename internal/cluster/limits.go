@@ -6,10 +6,9 @@ import (
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/replication"
 	"github.com/sorreldb/sorrel/internal/session"
 )
-
-const errTooFewInSync command.Error = "NOREPLICAS Not enough good replicas to write."
 
 // limits is what the settings make of a lack of replicas, or of a lease.
 type limits struct {
@@ -18,17 +17,17 @@ type limits struct {
 }
 
 // setLimits precedes a change to the awaited replicas.
-func (e *enactor) setLimits(state *plan.State, orders plan.Orders, leased bool) {
+func (e *enactor) setLimits(state *plan.State, orders plan.Orders, leased bool, lapsed error) {
 	var now limits
 	cfg := e.config()
 	if !leased && cfg.Cluster.AllowReadsWhenDown {
-		now.writes, now.staleReads = e.refusal(state, leased), true
+		now.writes, now.staleReads = lapsed, true
 	}
 	if !leased && !cfg.Cluster.AllowPubSubShardWhenDown {
-		now.shardChannels = e.refusal(state, leased)
+		now.shardChannels = lapsed
 	}
 	if orders.Role == plan.Primary && state.FitReplicas(state.ShardOf(e.member.Self.Node)) < cfg.Replication.MinReplicas {
-		now.writes = errTooFewInSync
+		now.writes = replication.ErrNoReplicas
 	}
 	if now != e.limits {
 		e.limits = now
@@ -43,10 +42,10 @@ func (e *enactor) setLimits(state *plan.State, orders plan.Orders, leased bool) 
 
 func (e *enactor) refuse(now limits) {
 	if now == (limits{}) {
-		e.engine.Refuse(session.TooFewInSync, nil)
+		e.engine.Refuse(session.Degraded, nil)
 		return
 	}
-	e.engine.Refuse(session.TooFewInSync, func(spec *command.Spec, flags command.Flags) error {
+	e.engine.Refuse(session.Degraded, func(spec *command.Spec, flags command.Flags) error {
 		switch {
 		case flags&command.Write != 0:
 			return now.writes

@@ -3,9 +3,9 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +13,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/admin"
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
-	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/slot"
 )
@@ -53,16 +52,7 @@ func (a *Agent) answerHello(_ context.Context, from bus.Caller, _ none) (greetin
 }
 
 func (a *Agent) hasData() (has bool) {
-	a.engine.Exclusively(func(*keyspace.Worker) { has = len(a.scripts.Libraries()) > 0 })
-	return has || a.hasKeys()
-}
-
-func (a *Agent) hasKeys() (has bool) {
-	a.engine.Exclusively(func(keys *keyspace.Worker) {
-		for db := range keys.Space.Databases() {
-			has = has || keys.Size(db).Keys > 0
-		}
-	})
+	a.engine.Exclusively(func(keys *keyspace.Worker) { has = keys.HoldsKeys() || len(a.scripts.Libraries()) > 0 })
 	return has
 }
 
@@ -72,22 +62,14 @@ func (a *Agent) Meet(ctx context.Context, host string, busPort int) error {
 	for {
 		other, err := a.meet(ctx, host, to)
 		// Two nodes that meet each other at once both back off.
-		if err != nil && err.Error() == string(errChanging) && sleep(ctx, rand.N(5*retryAfter), nil) {
+		if errors.Is(err, errChanging) && sleep(ctx, rand.N(5*retryAfter), nil) {
 			continue
 		}
 		if err != nil {
-			return asReply(err, "cannot meet "+to.Addr)
+			return fmt.Errorf("cannot meet %s: %w", to.Addr, err)
 		}
 		return a.Await(ctx, func(s *plan.State) bool { return s.Nodes[other].ID != "" && s.Nodes[a.ID()].ID != "" })
 	}
-}
-
-// asReply keeps an error that already is one.
-func asReply(err error, doing string) error {
-	if code, _, _ := strings.Cut(err.Error(), " "); slices.Contains([]string{"ERR", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN"}, code) {
-		return command.Error(err.Error())
-	}
-	return command.Errorf("%s: %v", doing, err)
 }
 
 func (a *Agent) meet(ctx context.Context, host string, to bus.Peer) (other string, err error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
+	"github.com/sorreldb/sorrel/internal/cluster/consensus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 )
@@ -18,15 +19,10 @@ type proposal struct {
 	Forwarded bool
 }
 
-type verdict struct {
-	Index   uint64
-	Refusal plan.Refusal `json:",omitempty"`
-}
+// proposeCall returns the entry's index.
+var proposeCall = bus.Method[proposal, uint64]{Name: "propose"}
 
-var proposeCall = bus.Method[proposal, verdict]{Name: "propose"}
-
-// Propose commits an Op, and waits until it is in force on this node. Its errors are
-// worded as replies.
+// Propose commits an Op, and waits until it is in force on this node.
 func (a *Agent) Propose(ctx context.Context, op plan.Op) error {
 	if mark, is := op.(plan.MarkSlot); is && mark.MigratingTo != "" {
 		if err := a.passTokens(ctx, mark.MigratingTo); err != nil {
@@ -56,7 +52,7 @@ func (a *Agent) commit(ctx context.Context, op plan.Op) (uint64, error) {
 			return index, nil
 		case (!refused || refusal.Passing()) && sleep(ctx, retryAfter, nil):
 		case refused:
-			return 0, command.Error(refusal)
+			return 0, refusal
 		default:
 			return 0, errNoMajority
 		}
@@ -72,11 +68,7 @@ func (a *Agent) commitOnce(ctx context.Context, op plan.Op) (uint64, error) {
 		defer a.changing.Unlock()
 		return a.commitAlone(op)
 	}
-	v, err := t.submit(ctx, proposal{Entry: plan.Encode(op)})
-	if v.Refusal != "" {
-		return 0, v.Refusal
-	}
-	return v.Index, err
+	return t.submit(ctx, proposal{Entry: plan.Encode(op)})
 }
 
 const errChanging plan.Refusal = "TRYAGAIN the node is joining or leaving a cluster"
@@ -102,7 +94,7 @@ func (a *Agent) commitAlone(op plan.Op) (uint64, error) {
 }
 
 // submit takes a proposal to the leader.
-func (t *tenure) submit(ctx context.Context, p proposal) (v verdict, err error) {
+func (t *tenure) submit(ctx context.Context, p proposal) (index uint64, err error) {
 	a := t.agent
 	leader, changed := t.findLeader()
 	to, nodes := leader, a.agreed.value().SortedNodes()
@@ -110,50 +102,48 @@ func (t *tenure) submit(ctx context.Context, p proposal) (v verdict, err error) 
 	case leader.ID == a.ID():
 		return t.decide(ctx, p.Entry)
 	case p.Forwarded || leader.ID == "" && len(nodes) == 0:
-		return v, errNotLeader
+		return 0, consensus.ErrNotLeader
 	case leader.ID == "":
 		// The leader may not know where this node now is, or may have forgotten it.
 		if to = peerOf(nodes[rand.IntN(len(nodes))]); to.ID == a.ID() {
-			return v, errNotLeader
+			return 0, consensus.ErrNotLeader
 		}
 	}
 	p.Forwarded = leader.ID != ""
 	err = withinUnless(ctx, attemptFor, changed, func(ctx context.Context) (err error) {
-		v, err = proposeCall.Call(ctx, a.bus, to, p)
+		index, err = proposeCall.Call(ctx, a.bus, to, p)
 		return err
 	})
-	return v, err
+	return index, err
 }
 
-func (a *Agent) answerPropose(ctx context.Context, _ bus.Caller, p proposal) (verdict, error) {
+func (a *Agent) answerPropose(ctx context.Context, _ bus.Caller, p proposal) (uint64, error) {
 	t := a.tenure.Load()
 	if t == nil || t.leader.value().ID == "" {
-		return verdict{}, errNotLeader
+		return 0, consensus.ErrNotLeader
 	}
 	return t.submit(ctx, p)
 }
 
-func (t *tenure) decide(ctx context.Context, entry string) (v verdict, err error) {
+func (t *tenure) decide(ctx context.Context, entry string) (index uint64, err error) {
 	op, err := plan.Decode(entry)
 	if err != nil {
-		return verdict{Refusal: plan.Refusal("ERR " + err.Error())}, nil
+		return 0, plan.Refusal("ERR " + err.Error())
 	}
 	if t.applied.Load().Cluster == "" {
-		return v, errNotLeader // not yet founded
+		return 0, consensus.ErrNotLeader // not yet founded
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptFor)
 	defer cancel()
-	if v.Index, err = t.append(ctx, op); errors.As(err, &v.Refusal) {
-		return v, nil
-	}
+	index, err = t.append(ctx, op)
 	// A forgotten node is soon switched off, so first Raft must do without its vote.
 	for forget, is := op.(plan.Forget); is && err == nil && t.isSeated(forget.Node); err = ctx.Err() {
 		if _, leading := t.raft.Leading(); !leading {
-			return v, errNotLeader
+			return 0, consensus.ErrNotLeader
 		}
 		sleep(ctx, retryAfter, nil)
 	}
-	return v, err
+	return index, err
 }
 
 func (t *tenure) isSeated(node string) bool {

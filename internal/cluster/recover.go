@@ -62,7 +62,7 @@ func (a *Agent) Recover(ctx context.Context) error {
 	first := newest.Recovered(admin.RandomID(), slices.Collect(maps.Keys(survivors)))
 	a.log.Warn("recovering from a lost majority", "survivors", len(first.Nodes), "forgotten", len(newest.Nodes)-len(first.Nodes))
 	if err := a.found(*first); err != nil {
-		return asReply(err, "recovery failed")
+		return fmt.Errorf("recovery failed: %w", err)
 	}
 	var missed error
 	a.callOthers(ctx, first.Nodes, func(ctx context.Context, n plan.Node) {

@@ -58,7 +58,7 @@ func (r routing) routes() *[slot.Count]*session.Route {
 	for _, shard := range r.state.Shards {
 		route := &session.Route{
 			Own: shard.ID == own.ID && r.role == plan.Primary, Copy: shard.ID == own.ID && r.role == plan.Replica,
-			Owner: r.endpoint(shard.ID),
+			Owner: r.endpoint(shard.ID), ReadsWhenDown: r.settings.AllowReadsWhenDown, ChannelsWhenDown: r.settings.AllowPubSubShardWhenDown,
 		}
 		switch {
 		case shard.Primary == r.self && r.role != plan.Primary && !r.leased:

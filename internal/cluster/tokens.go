@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
@@ -24,7 +25,7 @@ func (a *Agent) passTokens(ctx context.Context, to string) error {
 	}
 	token := max(last, a.engine.Space.Clock.Now().UnixMicro()) + tokenLead
 	if _, err := tokensCall.Call(ctx, a.bus, peerOf(state.Nodes[to]), token); err != nil {
-		return asReply(err, "the target was not reached")
+		return fmt.Errorf("the target was not reached: %w", err)
 	}
 	return nil
 }

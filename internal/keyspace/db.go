@@ -130,6 +130,16 @@ func (w *Worker) Size(number int) Size {
 	return size
 }
 
+// HoldsKeys reports whether any database has a key. The gate must be closed.
+func (w *Worker) HoldsKeys() bool {
+	for db := range w.Space.Databases() {
+		if w.Size(db).Keys > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Flush empties a database at once, and frees its memory in the background.
 // The gate must be closed.
 func (w *Worker) Flush(number int) {

@@ -120,7 +120,7 @@ func (n *Node) release() {
 		return
 	}
 	safe := n.leastAcked()
-	if n.awaited == nil { // Lead has yet to say
+	if n.awaited == nil { // Await has yet to say
 		safe = -1
 	} else if safe != math.MaxInt64 {
 		safe = n.positionOf(safe)

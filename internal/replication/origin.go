@@ -30,19 +30,10 @@ type provenance struct {
 // noteOrigin follows the load. A server that goes on with its history has lost nothing, and
 // its replicas resume without learning of another origin. The gate must be closed.
 func (n *Node) noteOrigin(keys *keyspace.Worker) {
-	if !n.resumed && !holdsKeys(keys) {
+	if !n.resumed && !keys.HoldsKeys() {
 		n.keeper.SetOrigin(admin.RandomID())
 		n.locked(func() { n.beganEmpty = true })
 	}
-}
-
-func holdsKeys(keys *keyspace.Worker) bool {
-	for db := range keys.Space.Databases() {
-		if keys.Size(db).Keys > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // describeOrigin answers REPLCONF origin. It needs n.mu.
@@ -87,7 +78,7 @@ func (l *link) guard(keys *keyspace.Worker, from provenance, id string, arrived 
 	n.locked(func() {
 		trusted = l.fenced || l.ordered || n.settings.AcceptEmptyPrimary || id == n.id || id == n.formerID
 	})
-	if trusted || arrived > 0 && (!from.beganEmpty || from.origin == n.keeper.Origin()) || !holdsKeys(keys) {
+	if trusted || arrived > 0 && (!from.beganEmpty || from.origin == n.keeper.Origin()) || !keys.HoldsKeys() {
 		return nil
 	}
 	state, remedy := "is empty", "send REPLICAOF with its address to accept that"

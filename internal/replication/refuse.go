@@ -6,10 +6,12 @@ import (
 )
 
 const (
-	errReadOnly   command.Error = "READONLY You can't write against a read only replica."
-	errStale      command.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
-	errNoReplicas command.Error = "NOREPLICAS Not enough good replicas to write."
+	errReadOnly command.Error = "READONLY You can't write against a read only replica."
+	errStale    command.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
 )
+
+// ErrNoReplicas is the reply to a write while min-replicas-to-write is not met.
+const ErrNoReplicas command.Error = "NOREPLICAS Not enough good replicas to write."
 
 // refusals is what the role and the links rule out.
 type refusals struct {
@@ -29,7 +31,7 @@ func (n *Node) refuse() {
 			now.writes = errReadOnly
 		}
 	} else if n.checksReplicas() && n.goodReplicas() < n.settings.MinReplicas {
-		now.writes = errNoReplicas
+		now.writes = ErrNoReplicas
 	}
 	if now == n.refusing {
 		return

@@ -62,12 +62,9 @@ func (n *Node) Supervise(s Supervision) {
 	n.supervisor, n.keeper.KeepsProgress = &s, true
 }
 
-// Lead makes the node a primary whose replies wait for the awaited followers. When it
+// Lead makes the node a primary, which holds all replies until Await says for whom. When it
 // returns, the old link can neither apply nor acknowledge anything.
-func (n *Node) Lead(term string, awaited []string) {
-	n.assume(duty{kind: leading, term: term})
-	n.Await(awaited)
-}
+func (n *Node) Lead(term string) { n.assume(duty{kind: leading, term: term}) }
 
 // Follow makes the node a replica of a primary of the same term.
 func (n *Node) Follow(primary config.Address, term string) { n.assume(duty{following, term, primary}) }
@@ -103,7 +100,7 @@ func (n *Node) assume(next duty) {
 	n.log.Info("taking a role", "role", [...]string{"idle", "primary", "replica", "relay"}[next.kind], "term", next.term, "of", next.primary.Host, "port", next.primary.Port)
 }
 
-// takeOffice holds all replies, until Await says for whom. The gate must be closed.
+// takeOffice needs the gate closed.
 func (n *Node) takeOffice(keys *keyspace.Worker) {
 	if n.link == nil {
 		return // held replies stand, since their writes do

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/command"
-	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/script"
 	"github.com/sorreldb/sorrel/internal/slot"
@@ -63,13 +62,6 @@ func (at *reach) add(r *command.Request) {
 	at.flags |= spec.Flags
 	at.roams = at.roams || len(at.positions) == 0 && spec.Flags&(command.Write|command.ScriptRunner) != 0
 	at.migrates = at.migrates || spec.Name == "migrate"
-}
-
-func (at *reach) allowedWhenDown(cfg *config.Cluster) bool {
-	if len(at.keys) == 0 {
-		return cfg.AllowPubSubShardWhenDown
-	}
-	return cfg.AllowReadsWhenDown && at.flags&command.Write == 0
 }
 
 // allPlain reports whether some keys share a slot in which every command runs.
@@ -150,7 +142,7 @@ func (s *Session) verdict(w *Worker, at *reach) error {
 	switch {
 	case route == nil:
 		return errNotServed
-	case route.Down != nil && (!route.stored() || !at.allowedWhenDown(&w.keys.Config.Cluster)):
+	case route.Down != nil && !route.servesWhenDown(at):
 		return route.Down
 	case route.Paused:
 		return errSlotPaused

@@ -19,7 +19,7 @@ const (
 	SaveFailed
 	Replication
 	LinkDown
-	TooFewInSync
+	Degraded // a member of a cluster or a group lacks a lease, or in-sync replicas
 	Loading
 	reasons
 )

@@ -22,9 +22,10 @@ type Route struct {
 	Paused bool
 	// Owner and MigratingTo are zero if there is none.
 	Owner, MigratingTo Endpoint
-	// Down, if not nil, is the reply, but for what the cluster-allow-*-when-down
-	// settings let through to an Own or Copy slot.
-	Down error
+	// Down, if not nil, is the reply, but for what an Own or Copy slot is to
+	// serve all the same.
+	Down                            error
+	ReadsWhenDown, ChannelsWhenDown bool
 }
 
 func (r *Route) owned() bool { return r != nil && r.Own }
@@ -33,6 +34,13 @@ func (r *Route) migrating() bool { return r.owned() && r.MigratingTo != Endpoint
 
 // stored reports whether the node has the slot's keys, and hears its shard channels.
 func (r *Route) stored() bool { return r != nil && (r.Own || r.Copy) }
+
+func (r *Route) servesWhenDown(at *reach) bool {
+	if len(at.keys) == 0 {
+		return r.stored() && r.ChannelsWhenDown
+	}
+	return r.stored() && r.ReadsWhenDown && at.flags&command.Write == 0
+}
 
 // Endpoint is where clients reach a node. Those that came by TLS are sent to
 // TLSPort, if it is set.

@@ -53,6 +53,49 @@ func TestAClusterRecoversWithAllItsSurvivors(t *testing.T) {
 	expectFilled(t, nodes[1], 100)
 }
 
+func TestWhatIsServedWhileTheClusterIsDown(t *testing.T) {
+	t.Parallel()
+	try := func(t *testing.T, n *Node) {
+		n.eventually("CLUSTERDOWN", "GET b")
+		n.Must("SPUBLISH b message")
+		n.Must("CONFIG SET cluster-allow-reads-when-down yes cluster-allow-pubsubshard-when-down no")
+		n.eventually("kept", "GET b")
+		n.eventually("CLUSTERDOWN", "SPUBLISH b message")
+		resptest.ExpectError(t, n.Do("SET b lost"), "CLUSTERDOWN")
+	}
+	t.Run("for want of a slot", func(t *testing.T) {
+		t.Parallel()
+		n := StartAlone(t, 1, "--cluster-require-full-coverage", "yes")[0]
+		n.Must("CLUSTER ADDSLOTSRANGE 0 16383")
+		n.eventually("OK", "SET b kept")
+		n.Must("CLUSTER DELSLOTS 0")
+		try(t, n)
+	})
+	t.Run("for want of a majority", func(t *testing.T) {
+		t.Parallel()
+		nodes := StartCluster(t, 3, 0)
+		nodes[0].eventually("raft_voters:3", "INFO raft")
+		nodes[0].Must("SET b kept")
+		nodes[1].Stop()
+		nodes[2].Stop()
+		nodes[0].eventually("lease_held:0", "INFO raft")
+		try(t, nodes[0])
+	})
+}
+
+func TestMeetSaysWhyItFails(t *testing.T) {
+	t.Parallel()
+	member, loner := StartCluster(t, 1, 1)[0], StartAlone(t, 1)[0]
+	loner.Must("CLUSTER ADDSLOTS 7")
+	for _, pair := range [][2]*Node{{member, loner}, {loner, member}} {
+		if reply := pair[0].Do("CLUSTER MEET 127.0.0.1 %s", pair[1].Port); reply.Text != "ERR Slot 7 is already busy" {
+			t.Errorf("another node's refusal came as %v", reply)
+		}
+	}
+	loner.Stop()
+	resptest.ExpectError(t, member.Do("CLUSTER MEET 127.0.0.1 %s", loner.Port), "ERR cannot meet 127.0.0.1:")
+}
+
 func TestAShardGoesOnAloneUnlessToldNotTo(t *testing.T) {
 	t.Parallel()
 	nodes := StartCluster(t, 2, 1)

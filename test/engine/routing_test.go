@@ -123,7 +123,7 @@ func TestRoutingByOwner(t *testing.T) {
 	everyNode(t, func(t *testing.T, n *node) {
 		n.route(slotB, &session.Route{Owner: there})
 		n.route(slot.Of([]byte("d")), nil)
-		n.route(slot.Of([]byte("f")), &session.Route{Own: true, Down: command.Error("CLUSTERDOWN for a test")})
+		n.route(slot.Of([]byte("f")), &session.Route{Own: true, ChannelsWhenDown: true, Down: command.Error("CLUSTERDOWN for a test")})
 		converse(t, n.connect(), `
 			GET b => `+movedB+`
 			LOCK {b}1 me 100 => `+movedB+`

@@ -50,6 +50,11 @@ func address(addr string) config.Address {
 	return config.Address{Host: host, Port: number}
 }
 
+func (m *member) lead(term string, awaited ...string) {
+	m.Lead(term)
+	m.Await(awaited)
+}
+
 func (m *member) awaitSafe(name string) {
 	m.t.Helper()
 	resptest.Await(m.t, name+" to be safe", func() bool {
@@ -71,7 +76,7 @@ func shard(t *testing.T, flags ...string) (primary, follower *member, link *prox
 	t.Parallel()
 	primary, follower = startMember(t, "a", flags...), startMember(t, "b", flags...)
 	link = newProxy(t, primary.addr)
-	primary.Lead("1", []string{"b"})
+	primary.lead("1", "b")
 	follower.Follow(address(link.addr), "1")
 	primary.awaitSafe("b")
 	return primary, follower, link
@@ -167,7 +172,7 @@ func TestHeldRepliesDieWithTheOffice(t *testing.T) {
 	writer.ExpectClosed()
 	writer = primary.held("SET", "a", "2")
 	primary.Idle()
-	primary.Lead("2", nil)
+	primary.lead("2")
 	writer.ExpectClosed()
 	if reply := blocked.Receive(); !strings.HasPrefix(reply.Text, "UNBLOCKED") {
 		t.Fatalf("the blocked client got %v", reply)
@@ -183,7 +188,7 @@ func TestTermsFence(t *testing.T) {
 	next.Follow(address(start(t).addr), "2")
 	next.awaitInfo("master_link_error", "does not take followers")
 
-	next.Lead("2", []string{"a"})
+	next.lead("2", "a")
 	lost, reader := old.held("MSET", "a", "lost", "b", "lost"), next.held("GET", "a")
 	if next.Progress() <= old.Progress() {
 		t.Fatalf("the new primary's progress is %d, and the deposed one's %d", next.Progress(), old.Progress())
@@ -197,7 +202,7 @@ func TestTermsFence(t *testing.T) {
 func TestOnlyAcknowledgementsOfThisHistoryCount(t *testing.T) {
 	t.Parallel()
 	primary := startMember(t, "a")
-	primary.Lead("1", []string{"b"})
+	primary.lead("1", "b")
 	writer, follower := primary.held("SET", "a", "1"), at(t, primary.addr)
 	follower.Expect(ok, "REPLCONF", "follower", "b", "term", "1")
 	follower.Send("PSYNC", primary.Info("master_replid"), strconv.FormatInt(primary.Offset()+1, 10))
@@ -243,11 +248,11 @@ func TestAcknowledgedFullSyncSurvivesACrash(t *testing.T) {
 		t.Run("log="+logged, func(t *testing.T) {
 			t.Parallel()
 			primary, follower := startMember(t, "a"), startMember(t, "b", "--appendonly", logged)
-			follower.Lead("0", nil)
+			follower.lead("0")
 			follower.Expect(ok, "SET", "old", "1")
 			follower.Expect(ok, "SAVE")
 			follower.Expect(ok, "CONFIG", "SET", "rdb-key-save-delay", "200000")
-			primary.Lead("1", []string{"b"})
+			primary.lead("1", "b")
 			primary.Send("SET", "new", "1")
 			resptest.Await(t, "the write", func() bool { return strings.Contains(at(t, primary.addr).Info("db0"), "keys=1") })
 			follower.Follow(address(primary.addr), "1")
@@ -269,7 +274,7 @@ func TestRelayTakesOver(t *testing.T) {
 	relay.awaitSafe("b")
 	outside.Expect(ok, "SET", "b", "1")
 	follower.catchUp(outside)
-	relay.Lead("1", []string{"b"})
+	relay.lead("1", "b")
 	relay.Expect(ok, "SET", "c", "1")
 	follower.Expect(":3\r\n", "DBSIZE")
 	if relay.expectInfo("sync_full", "1"); relay.Progress() != follower.Progress() {

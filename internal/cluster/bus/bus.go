@@ -32,7 +32,7 @@ import (
 const maxKnownAddrs = 1 << 14
 
 // ErrUndelivered is wrapped by the error of a call or stream that certainly
-// reached no handler. After any other error but a RemoteError, that is unknown.
+// reached no handler. After any other error but a handler's, that is unknown.
 var ErrUndelivered = errors.New("not delivered")
 
 // RemoteError is the text of an error that a call's handler returned.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
 	"github.com/sorreldb/sorrel/internal/cluster/bus/bustest"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
 )
 
 var (
@@ -22,8 +23,11 @@ var (
 )
 
 func repeat(_ context.Context, from bus.Caller, text string) (string, error) {
-	if text == "fail" {
+	switch text {
+	case "fail":
 		return "", errors.New("as asked")
+	case "refuse":
+		return "", plan.ErrNotEmpty
 	}
 	return from.Node + ":" + text, nil
 }
@@ -51,6 +55,9 @@ func TestCall(t *testing.T) {
 		echo.Handle(b, repeat)
 		if _, err := echo.Call(t.Context(), a, toB, "fail"); !errors.Is(err, bus.RemoteError("as asked")) {
 			t.Errorf("a handler's error came back as %v", err)
+		}
+		if _, err := echo.Call(t.Context(), a, toB, "refuse"); !errors.Is(err, plan.ErrNotEmpty) {
+			t.Errorf("a handler's refusal came back as %#v", err)
 		}
 		_, err = bus.Method[int, string]{Name: "echo"}.Call(t.Context(), a, toB, 1)
 		wantRefusal(t, err, "bad request")
@@ -180,7 +187,7 @@ func TestConnectionsThatDoNotLogInAreClosed(t *testing.T) {
 			"":                                "",
 			"\x00\x00\x40\x01":                "",
 			"\x00\x00\x00\x01{":               "",
-			"\x00\x00\x00\x0d{\"Version\":9}": "version 1 of the cluster protocol, not 9",
+			"\x00\x00\x00\x0d{\"Version\":9}": "version 2 of the cluster protocol, not 9",
 		} {
 			conn, err := network.Dial(t.Context(), "stranger", "b")
 			if err != nil {

@@ -41,8 +41,8 @@ func (m Method[Req, Rep]) Handle(b *Bus, f func(ctx context.Context, from Caller
 	}}
 }
 
-// Call sends req once, and waits for the reply until ctx ends. The handler's
-// error comes back as a RemoteError; see ErrUndelivered for the others.
+// Call sends req once, and waits for the reply until ctx ends. The handler's error comes
+// back as a plan.Refusal if it was one, or else as a RemoteError; see ErrUndelivered for the others.
 func (m Method[Req, Rep]) Call(ctx context.Context, b *Bus, to Peer, req Req) (rep Rep, err error) {
 	body, err := json.Marshal(req)
 	if err != nil {
@@ -78,6 +78,8 @@ func (b *Bus) call(ctx context.Context, to Peer, req request) (json.RawMessage, 
 		return nil, fmt.Errorf("no reply from %s to %s: %w", to.Addr, req.Method, err)
 	case r.Refused != "":
 		return nil, undelivered(to, r.Refused)
+	case r.Verdict != "":
+		return nil, r.Verdict
 	case r.Error != nil:
 		return nil, *r.Error
 	default:

@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"time"
+
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
 )
 
 const acceptPause = 100 * time.Millisecond
@@ -179,4 +181,9 @@ func (b *Bus) run(conn *scopedConn, want string, req request) reply {
 	return m.run(ctx, from, req.Body)
 }
 
-func failure(err error) reply { return reply{Error: new(RemoteError(err.Error()))} }
+func failure(err error) reply {
+	if refusal, ok := errors.AsType[plan.Refusal](err); ok {
+		return reply{Verdict: refusal}
+	}
+	return reply{Error: new(RemoteError(err.Error()))}
+}

@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
 )
 
 // A message is a 4-byte big-endian length, and then that much JSON. The dialler
 // sends a hello and gets a reply. What follows belongs to the service that the
 // hello named, or if it named none, is requests and their replies in turn.
 const (
-	version = 1
+	version = 2
 
 	maxHello = 16 << 10
 	// MaxMessage is the most bytes of JSON in a call's request or reply.
@@ -38,7 +40,8 @@ type request struct {
 }
 
 type reply struct {
-	Refused RefusedError    `json:",omitempty"`
+	Refused RefusedError    `json:",omitempty"` // by the bus
+	Verdict plan.Refusal    `json:",omitempty"` // by the handler
 	Error   *RemoteError    `json:",omitempty"`
 	Body    json.RawMessage `json:",omitempty"`
 }

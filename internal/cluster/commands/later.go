@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -19,7 +18,6 @@ const (
 	maxBacklog = 1024
 
 	errCannotWait command.Error = "ERR this command waits for other nodes, so it cannot run in a transaction or script"
-	errNoDecision command.Error = "CLUSTERDOWN no decision came in time, and the change may yet be made; check that most voters are up"
 )
 
 // Later ends a handler, and parks its client while work runs on a goroutine of its own,
@@ -31,21 +29,11 @@ func Later(c *command.Call, work func(context.Context) (result any, err error)) 
 	cluster.Defer(c, patience, func(ctx context.Context) (func(*resp.Writer), error) {
 		result, err := work(ctx)
 		if result == nil {
-			return (*resp.Writer).OK, asReply(err)
+			return (*resp.Writer).OK, err
 		}
-		return func(out *resp.Writer) { admin.Reply(out, result) }, asReply(err)
+		return func(out *resp.Writer) { admin.Reply(out, result) }, err
 	})
 	return nil
-}
-
-func asReply(err error) error {
-	if refusal, ok := errors.AsType[plan.Refusal](err); ok {
-		return command.Error(refusal)
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return errNoDecision
-	}
-	return err
 }
 
 // later is Later for a change, which must not overtake those of earlier transactions.
@@ -76,7 +64,7 @@ func (s *Service) propose(c *command.Call, op plan.Op) error {
 		}
 	})
 	if err != nil {
-		return asReply(err)
+		return cluster.AsReply(err)
 	}
 	return c.ReplyOK()
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/sorreldb/sorrel/internal/cluster"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
@@ -87,8 +88,8 @@ func (s *Service) forget(c *command.Call) error {
 
 func (s *Service) replicate(c *command.Call) error {
 	state, op := s.agent.State(), plan.Replicate{Node: s.agent.ID(), Primary: string(c.Args[2])}
-	if state.IsPrimary(op.Node) && op.Primary != op.Node && hasKeys(c) {
-		return asReply(plan.ErrNotEmpty)
+	if state.IsPrimary(op.Node) && op.Primary != op.Node && c.Keys.HoldsKeys() {
+		return cluster.AsReply(plan.ErrNotEmpty)
 	}
 	return s.propose(c, op)
 }
@@ -139,7 +140,7 @@ func (s *Service) reset(c *command.Call) error {
 	if len(c.Args) == 3 && !hard && !command.Is(c.Args[2], "soft") {
 		return command.ErrSyntax
 	}
-	if s.agent.State().IsPrimary(s.agent.ID()) && hasKeys(c) {
+	if s.agent.State().IsPrimary(s.agent.ID()) && c.Keys.HoldsKeys() {
 		return command.Error("ERR CLUSTER RESET can't be called with master nodes containing keys")
 	}
 	return s.later(c, func(ctx context.Context) error { return s.agent.Reset(ctx, hard) })

@@ -83,10 +83,8 @@ func (s *Service) onSlots(width int, op func(*slot.Set) plan.Op) func(*command.C
 	}
 }
 
-func hasKeys(c *command.Call) bool { return c.Keys.Size(0).Keys > 0 }
-
 func (s *Service) flushSlots(c *command.Call) error {
-	if hasKeys(c) {
+	if c.Keys.HoldsKeys() {
 		return command.Error("ERR DB must be empty to perform CLUSTER FLUSHSLOTS.")
 	}
 	_, shard := s.own()

@@ -78,10 +78,13 @@ func Decode(entry string) (Op, error) {
 	return decode([]byte(text))
 }
 
+// UnknownNode is the Refusal of an Op that names a node which is no member.
+func UnknownNode(id string) error { return refuse("ERR Unknown node %.128s", id) }
+
 func (s *State) node(id string) (Node, error) {
 	n, known := s.Nodes[id]
 	if !known {
-		return n, refuse("ERR Unknown node %.128s", id)
+		return n, UnknownNode(id)
 	}
 	return n, nil
 }

@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/resp"
+	"github.com/sorreldb/sorrel/internal/session"
+)
+
+const errNoDecision command.Error = "CLUSTERDOWN no decision came in time, and the change may yet be made; check that most voters are up"
+
+// AsReply turns an error of the Agent's, or a plan.Refusal from any node, into what a client is told.
+func AsReply(err error) error {
+	if refusal, ok := errors.AsType[plan.Refusal](err); ok {
+		return command.Error(refusal)
+	}
+	if err == context.DeadlineExceeded { //nolint:errorlint // a wrapped one already says what was late
+		return errNoDecision
+	}
+	return err
+}
+
+// Defer ends a handler, and parks its client until work, on a goroutine of its own, has
+// returned the reply.
+func Defer(c *command.Call, limit time.Duration, work func(context.Context) (func(*resp.Writer), error)) {
+	s, done := session.Of(c), make(chan func(*resp.Writer), 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
+		defer cancel()
+		reply, err := work(ctx)
+		if err != nil {
+			reply = func(out *resp.Writer) { out.Error(command.ReplyText(AsReply(err))) }
+		}
+		done <- reply
+		s.Wake()
+	}()
+	s.AwaitOutcome(c, func(out *resp.Writer, last bool) bool {
+		select {
+		case reply := <-done:
+			reply(out)
+		default:
+			if !last {
+				return false
+			}
+			out.Error("ERR the outcome is not known yet")
+		}
+		return true
+	})
+}
