@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
-	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 )
@@ -119,7 +117,7 @@ func (e *enactor) postFor(state *plan.State, orders plan.Orders) post {
 	case plan.Primary:
 		p.follows = config.Address(state.Group.Upstream)
 	case plan.Replica:
-		p.follows = config.Address{Host: primary.Host, Port: cmp.Or(primary.Port, primary.TLSPort)}
+		p.follows = config.Address{Host: primary.Host, Port: primary.ClientPort(false)}
 		if cfg := e.config(); primary.TLSPort != 0 && (cfg.TLS.Replication || cfg.OnlyTLS()) {
 			p.follows.Port = primary.TLSPort
 		}
@@ -158,34 +156,6 @@ func (e *enactor) releaseClients(refusal error) {
 		e.log.Warn("the node has no lease, and refuses commands on data")
 		e.engine.Exclusively(func(keys *keyspace.Worker) { e.engine.ReleaseBlocked(keys, refusal) })
 	}
-}
-
-// refusal says why the node does not serve.
-func (a *Agent) refusal(state *plan.State, leased bool) error {
-	code, self := "CLUSTERDOWN ", a.self()
-	if a.config().Group.Name != "" {
-		code = "MASTERDOWN "
-	}
-	obstacle, shard := a.obstacle.Load(), state.ShardOf(self.Node)
-	switch {
-	case a.stopping.Load():
-		return command.Error("TRYAGAIN This node is shutting down")
-	case obstacle != nil:
-		return command.Error(code + "This node is not a member: " + *obstacle)
-	case len(state.Nodes) == 0 || state.IsGroup() && !state.Group.Formed:
-		return command.Error(code + "This node is waiting for the other members")
-	case shard.ID == "":
-		return command.Error(code + "This node has been forgotten by the others")
-	case !leased && !state.IsGroup():
-		return errNoMajority
-	case !leased:
-		return command.Error(code + "This node cannot reach a majority of its group")
-	case !state.Up(shard):
-		return command.Error(code + "No copy with every answered write is available")
-	case state.IsGroup() && !state.InSync(self.Node):
-		return command.Error(code + "This replica is not in sync")
-	}
-	return command.Error("TRYAGAIN The primary is changing")
 }
 
 func (e *enactor) announceChange(old, next *plan.State) {

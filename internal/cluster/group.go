@@ -131,7 +131,7 @@ func (a *Agent) greetPeers() []listedPeer {
 	for i, address := range cfg.Group.Peers {
 		calls.Go(func() {
 			// Every member's bus is as far from its client port as this one's.
-			port := address.Port + own.BusPort - cmp.Or(own.Port, own.TLSPort)
+			port := address.Port + own.BusPort - own.ClientPort(false)
 			p := listedPeer{address: address, bus: bus.Peer{Addr: net.JoinHostPort(address.Host, strconv.Itoa(port))}}
 			if p.greeting, p.err = helloCall.Call(ctx, a.bus, p.bus, none{}); p.err == nil && p.Group != cfg.Group.Name {
 				p.err = errors.New("it belongs to " + modeName(p.Group))

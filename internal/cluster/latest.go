@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"sync"
-	"time"
 )
 
 // latest is a value whose changes can be waited for.
@@ -49,31 +48,4 @@ func (l *latest[T]) await(ctx context.Context, met func(T) bool) error {
 			return ctx.Err()
 		}
 	}
-}
-
-// sleep reports whether ctx is still going. A nil wake never ends it early.
-func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-func within(ctx context.Context, d time.Duration, f func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, d)
-	defer cancel()
-	return f(ctx)
-}
-
-// withinUnless is within, for work that is pointless once changed is closed.
-func withinUnless(ctx context.Context, d time.Duration, changed <-chan struct{}, f func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		sleep(ctx, d, changed)
-		cancel()
-	}()
-	return f(ctx)
 }

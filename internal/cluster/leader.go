@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
@@ -165,7 +164,7 @@ func (t *tenure) setSeat(ctx context.Context, seat plan.Seat) error {
 		return t.stepDown(ctx) // the next leader takes the vote away
 	case seat.Addr == "":
 		return t.raft.Remove(ctx, seat.ID)
-	case seat.Voter && !slices.ContainsFunc(t.seats(), func(s plan.Seat) bool { return s.ID == seat.ID && s.Voter }) && !t.raft.Current(seat.ID):
+	case seat.Voter && !plan.Votes(t.seats(), seat.ID) && !t.raft.Current(seat.ID):
 		return errors.New("the next voter is still catching up")
 	}
 	return t.raft.SetMember(ctx, consensus.Member{Peer: bus.Peer{ID: seat.ID, Addr: seat.Addr}, Voter: seat.Voter})

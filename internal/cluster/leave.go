@@ -13,13 +13,8 @@ import (
 
 const leaveWithin = 3 * time.Second
 
-// Forget removes another node, and returns once Raft no longer counts on it.
-func (a *Agent) Forget(ctx context.Context, id string) error {
-	if id == a.ID() {
-		return command.Error("ERR I tried hard but I can't forget myself...")
-	}
-	return a.Propose(ctx, plan.Forget{Node: id})
-}
+// ErrResetWithKeys keeps a primary with data from being reset.
+const ErrResetWithKeys command.Error = "ERR CLUSTER RESET can't be called with master nodes containing keys"
 
 // Reset makes the node a new one that is alone, with no slots and no data. It leaves its
 // cluster first; only a hard reset goes on if the cluster cannot be told.
@@ -41,7 +36,7 @@ func (a *Agent) Reset(ctx context.Context, hard bool) error {
 func (a *Agent) resetResigned(ctx context.Context, hard bool) error {
 	state, self := a.agreed.value(), a.ID()
 	if state.IsPrimary(self) && a.hasKeys() {
-		return command.Error("ERR CLUSTER RESET can't be called with master nodes containing keys")
+		return ErrResetWithKeys
 	}
 	if _, member := state.Nodes[self]; member && len(state.Nodes) > 1 {
 		err := within(ctx, leaveWithin, func(ctx context.Context) error {

@@ -5,102 +5,18 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
-	"github.com/sorreldb/sorrel/internal/slot"
 )
 
 const (
 	moveService   = "move"
 	connectWithin = 5 * time.Second
 )
-
-// taskKey names a move or a purge within one epoch. Zero is none.
-type taskKey struct{ epoch, index uint64 }
-
-// task is a primary's part in a move, or a purge. It lasts while the state calls for it.
-type task struct {
-	key    taskKey
-	slots  *slot.Set
-	cancel context.CancelFunc
-	done   chan struct{}
-
-	// On the source, the slots stay paused until the state tells how the move ended.
-	wantsPause atomic.Bool
-	paused     chan struct{}
-	notePaused func()
-	sent, all  atomic.Int64
-
-	arrived chan net.Conn // on the target
-}
-
-func (e *enactor) taskKeys(state *plan.State, orders plan.Orders) (move, purge taskKey) {
-	shard := state.ShardOf(e.member.Self.Node)
-	if m, moving := state.MoveOf(shard.ID); moving && orders.Role == plan.Primary {
-		move = taskKey{shard.Epoch, m.ID}
-	}
-	if shard.Purge != nil && orders.Role == plan.Primary {
-		purge = taskKey{shard.Epoch, shard.PurgeAt}
-	}
-	return move, purge
-}
-
-// stopTasks ends all but those with the given keys, which then write nothing more.
-func (e *enactor) stopTasks(move, purge taskKey) {
-	e.moving.Store(e.moving.Load().keptIf(move))
-	e.purging = e.purging.keptIf(purge)
-}
-
-func (t *task) keptIf(key taskKey) *task {
-	if t == nil || t.key == key {
-		return t
-	}
-	t.cancel()
-	<-t.done
-	return nil
-}
-
-func (e *enactor) startTasks(state *plan.State, move, purge taskKey) {
-	shard := state.ShardOf(e.member.Self.Node)
-	if m, _ := state.MoveOf(shard.ID); move != (taskKey{}) && e.moving.Load() == nil {
-		e.moving.Store(e.startTask(move, m.Slots, func(ctx context.Context, t *task) {
-			if m.From == shard.ID {
-				e.endMove(ctx, m, e.send(ctx, t, m, peerOf(state.Nodes[state.Shards[m.To].Primary])))
-			} else if err := e.receive(ctx, t, m); err != nil {
-				e.endMove(ctx, m, err)
-			}
-		}))
-	}
-	if purge != (taskKey{}) && e.purging == nil {
-		e.purging = e.startTask(purge, shard.Purge, func(ctx context.Context, t *task) {
-			// A recovery from a state saved before the move would look for the keys here.
-			for e.remember() != nil || e.mover.Purge(ctx, t.slots) != nil {
-				if !sleep(ctx, enactEvery, nil) {
-					return
-				}
-			}
-			_, _ = e.commit(ctx, plan.Purged{Shard: shard.ID, At: shard.PurgeAt}) // it tries until the task is stopped
-		})
-	}
-}
-
-func (e *enactor) startTask(key taskKey, slots *slot.Set, run func(context.Context, *task)) *task {
-	ctx, cancel := context.WithCancel(e.ctx)
-	t := &task{key: key, slots: slots, cancel: cancel, done: make(chan struct{}), paused: make(chan struct{}), arrived: make(chan net.Conn)}
-	t.notePaused = sync.OnceFunc(func() { close(t.paused) })
-	go func() {
-		defer close(t.done)
-		run(ctx, t)
-	}()
-	return t
-}
 
 func (a *Agent) endMove(ctx context.Context, m plan.Move, failure error) {
 	op := plan.EndMove{ID: m.ID}
@@ -145,6 +61,11 @@ func (a *Agent) send(ctx context.Context, t *task, m plan.Move, target bus.Peer)
 	})
 }
 
+// SlotNotEmpty is the error of giving away a slot whose keys have not all been migrated.
+func SlotNotEmpty(number int) error {
+	return command.Errorf("Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", number)
+}
+
 func (a *Agent) requireMigrated(m plan.Move) (err error) {
 	if !m.Migrated {
 		return nil
@@ -152,7 +73,7 @@ func (a *Agent) requireMigrated(m plan.Move) (err error) {
 	a.engine.Exclusively(func(keys *keyspace.Worker) {
 		for n := range m.Slots.All() {
 			if keys.CountInSlot(n) > 0 {
-				err = command.Errorf("Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", n)
+				err = SlotNotEmpty(n)
 			}
 		}
 	})
@@ -199,7 +120,7 @@ func (a *Agent) StartMove(ctx context.Context, op plan.StartMove) (uint64, error
 	id, err := a.propose(ctx, op)
 	state := a.State()
 	last := state.ShardOf(op.To).LastMove
-	if last != nil && last.ID >= id || slices.ContainsFunc(state.Moves, func(m plan.Move) bool { return m.ID == id }) {
+	if _, moving := state.MoveByID(id); moving || last != nil && last.ID >= id {
 		return id, err
 	}
 	return 0, err
@@ -211,8 +132,8 @@ var progressCall = bus.Method[uint64, [2]int64]{Name: "progress"}
 func (a *Agent) MoveProgress(ctx context.Context, id uint64) (sent, all int64, err error) {
 	state := a.State()
 	var progress [2]int64
-	if at := slices.IndexFunc(state.Moves, func(m plan.Move) bool { return m.ID == id }); at >= 0 {
-		progress, err = progressCall.Call(ctx, a.bus, peerOf(state.Nodes[state.Shards[state.Moves[at].From].Primary]), id)
+	if m, moving := state.MoveByID(id); moving {
+		progress, err = progressCall.Call(ctx, a.bus, peerOf(state.Nodes[state.Shards[m.From].Primary]), id)
 	}
 	return progress[0], progress[1], err
 }

@@ -9,10 +9,7 @@ import (
 	"github.com/sorreldb/sorrel/internal/cluster/bus"
 	"github.com/sorreldb/sorrel/internal/cluster/consensus"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
-	"github.com/sorreldb/sorrel/internal/command"
 )
-
-const errNoMajority command.Error = "CLUSTERDOWN The cluster is down: this node cannot reach a majority of the Raft voters"
 
 type proposal struct {
 	Entry     string

@@ -11,7 +11,10 @@ import (
 	"github.com/sorreldb/sorrel/internal/session"
 )
 
-const errNoDecision command.Error = "CLUSTERDOWN no decision came in time, and the change may yet be made; check that most voters are up"
+const (
+	errNoMajority command.Error = "CLUSTERDOWN The cluster is down: this node cannot reach a majority of the Raft voters"
+	errNoDecision command.Error = "CLUSTERDOWN no decision came in time, and the change may yet be made; check that most voters are up"
+)
 
 // AsReply turns an error of the Agent's, or a plan.Refusal from any node, into what a client is told.
 func AsReply(err error) error {
@@ -50,4 +53,32 @@ func Defer(c *command.Call, limit time.Duration, work func(context.Context) (fun
 		}
 		return true
 	})
+}
+
+// refusal says why the node does not serve.
+func (a *Agent) refusal(state *plan.State, leased bool) error {
+	code, self := "CLUSTERDOWN ", a.self()
+	if a.config().Group.Name != "" {
+		code = "MASTERDOWN "
+	}
+	obstacle, shard := a.obstacle.Load(), state.ShardOf(self.Node)
+	switch {
+	case a.stopping.Load():
+		return command.Error("TRYAGAIN This node is shutting down")
+	case obstacle != nil:
+		return command.Error(code + "This node is not a member: " + *obstacle)
+	case len(state.Nodes) == 0 || state.IsGroup() && !state.Group.Formed:
+		return command.Error(code + "This node is waiting for the other members")
+	case shard.ID == "":
+		return command.Error(code + "This node has been forgotten by the others")
+	case !leased && !state.IsGroup():
+		return errNoMajority
+	case !leased:
+		return command.Error(code + "This node cannot reach a majority of its group")
+	case !state.Up(shard):
+		return command.Error(code + "No copy with every answered write is available")
+	case state.IsGroup() && !state.InSync(self.Node):
+		return command.Error(code + "This replica is not in sync")
+	}
+	return command.Error("TRYAGAIN The primary is changing")
 }

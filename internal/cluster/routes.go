@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"cmp"
-
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
@@ -37,20 +35,11 @@ func (e *enactor) setRoutes(state *plan.State, role plan.Role, leased bool) {
 		return
 	}
 	e.routing = next
-	routes, hidden := next.routes(), next.hidden()
+	routes, hidden := next.routes(), state.Hidden(state.ShardOf(next.self))
 	e.engine.Exclusively(func(keys *keyspace.Worker) {
 		keys.Space.Hide(hidden)
 		e.engine.SetRoutes(keys, routes)
 	})
-}
-
-// hidden is the slots whose keys are here without being this shard's.
-func (r routing) hidden() *slot.Set {
-	own := r.state.ShardOf(r.self)
-	if m, moving := r.state.MoveOf(own.ID); moving && m.To == own.ID && !m.Migrated {
-		return own.Purge.Union(m.Slots)
-	}
-	return own.Purge
 }
 
 func (r routing) routes() *[slot.Count]*session.Route {
@@ -102,12 +91,5 @@ func (r routing) routes() *[slot.Count]*session.Route {
 
 func (r routing) endpoint(shard string) session.Endpoint {
 	n := r.state.Nodes[r.state.Shards[shard].Primary]
-	endpoint := session.Endpoint{Host: n.Host, Port: cmp.Or(n.Port, n.TLSPort), TLSPort: n.TLSPort}
-	switch r.settings.PreferredEndpoint {
-	case "hostname":
-		endpoint.Host = cmp.Or(n.Hostname, "?")
-	case "unknown-endpoint":
-		endpoint.Host = ""
-	}
-	return endpoint
+	return session.Endpoint{Host: n.Endpoint(r.settings.PreferredEndpoint), Port: n.ClientPort(false), TLSPort: n.TLSPort}
 }

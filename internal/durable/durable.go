@@ -79,7 +79,7 @@ type Keeper struct {
 	ending      bool               // no snapshot may start but a shutdown's own
 	savedAt     time.Time
 	saved       int64 // the count of changes in the last dump
-	progress    progress
+	loadState   loadState
 }
 
 // history is the state of one kind of snapshot.
@@ -156,7 +156,7 @@ func (k *Keeper) currentSettings() config.Persistence {
 
 func (k *Keeper) changeSettings(old, next *config.Config) error {
 	k.mu.Lock()
-	loading := k.progress.loading
+	loading := k.loadState.loading
 	k.mu.Unlock()
 	if next.AppendOnly && !old.AppendOnly && !loading {
 		if _, err := k.openFolder(); err != nil {

@@ -15,7 +15,7 @@ func (k *Keeper) info(in *admin.Info) {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	p := k.progress
+	p := k.loadState
 	in.Set("loading", p.loading)
 	in.Set("async_loading", false)
 	if p.loading {

@@ -43,7 +43,7 @@ func (k *Keeper) keep() {
 // doWhatIsDue drops the errors of snapshots, which are logged and shown by INFO.
 func (k *Keeper) doWhatIsDue() {
 	k.mu.Lock()
-	s, dumps, compactions, idle := k.settings, k.dumps, k.compactions, k.ending || !k.progress.loaded
+	s, dumps, compactions, idle := k.settings, k.dumps, k.compactions, k.ending || !k.loadState.loaded
 	k.mu.Unlock()
 	j := k.journal.Load()
 	switch {
@@ -221,6 +221,9 @@ func (k *Keeper) openLog(open func(*persist.Folder, int64, persist.LogOptions) (
 
 func (k *Keeper) closeLog() (err error) {
 	j := k.journal.Load()
+	if j == nil {
+		return nil
+	}
 	k.tasks.behindGate(func(keys *keyspace.Worker) {
 		keys.AppendEffects()
 		err = j.flush()

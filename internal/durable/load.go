@@ -51,7 +51,7 @@ func (k *Keeper) replay(keys *keyspace.Worker, read func(*load) error) error {
 		}
 		k.mu.Lock()
 		defer k.mu.Unlock()
-		k.progress.keys, k.progress.expired = l.loaded, l.expired
+		k.loadState.keys, k.loadState.expired = l.loaded, l.expired
 		return err
 	})
 }
@@ -116,7 +116,7 @@ func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
 		case !keepExpired && !l.keepExpired && rdbvalue.Deadline(rec.ExpireAt) < now:
 			l.expired++
 		case !l.values.Holds(rec):
-			err = l.skip(fmt.Errorf("key %.200q in database %d has the type %s, which Sorrel cannot hold", rec.Name, rec.DB, rec.TypeName()))
+			err = l.skip(cannotHold(rec))
 		case rec.Kind == rdb.String && len(rec.Name)+len(rec.Value) <= shortString:
 			err = l.loadSoon(rec)
 		default:
@@ -127,6 +127,10 @@ func (l *load) snapshot(r *rdb.Reader, commandsFollow bool) error {
 		}
 	}
 	return l.err
+}
+
+func cannotHold(rec *rdb.Record) error {
+	return fmt.Errorf("key %.200q in database %d has the type %s, which Sorrel cannot hold", rec.Name, rec.DB, rec.TypeName())
 }
 
 // turnTo selects a record's database.

@@ -16,8 +16,8 @@ const (
 	reportEvery    = 2 * time.Second
 )
 
-// progress is what INFO says of loading.
-type progress struct {
+// loadState is what INFO says of loading.
+type loadState struct {
 	loading, loaded bool
 	startedAt       time.Time
 	done, total     int64
@@ -28,7 +28,7 @@ type progress struct {
 func (k *Keeper) recover(ctx context.Context, keys *keyspace.Worker, serve func() error) error {
 	cfg := keys.Config
 	if !cfg.AppendOnly && len(cfg.Save) == 0 && persist.IsEmpty(k.folderOptions()) {
-		k.setProgress(func(p *progress) { p.loaded = true })
+		k.editLoadState(func(p *loadState) { p.loaded = true })
 		return nil
 	}
 	folder, err := persist.Open(k.folderOptions())
@@ -36,7 +36,7 @@ func (k *Keeper) recover(ctx context.Context, keys *keyspace.Worker, serve func(
 		return err
 	}
 	started := time.Now()
-	k.setProgress(func(p *progress) { k.folder, p.loading, p.startedAt = folder, true, started })
+	k.editLoadState(func(p *loadState) { k.folder, p.loading, p.startedAt = folder, true, started })
 	var got persist.Recovered
 	err = k.replay(keys, func(l *load) error {
 		l.keepExpired = k.KeepExpired
@@ -44,7 +44,7 @@ func (k *Keeper) recover(ctx context.Context, keys *keyspace.Worker, serve func(
 		loader := l.loader()
 		reportAt := started.Add(reportEvery)
 		loader.Progress = func(done, total int64) {
-			k.setProgress(func(p *progress) { p.done, p.total = done, total })
+			k.editLoadState(func(p *loadState) { p.done, p.total = done, total })
 			if attend(); time.Now().After(reportAt) {
 				k.logger.Info("loading", "percent", done*100/max(total, 1), "keys", l.loaded)
 				reportAt = time.Now().Add(reportEvery)
@@ -64,7 +64,7 @@ func (k *Keeper) recover(ctx context.Context, keys *keyspace.Worker, serve func(
 	if err != nil {
 		return err
 	}
-	k.setProgress(func(p *progress) { p.loading, p.loaded = false, true })
+	k.editLoadState(func(p *loadState) { p.loading, p.loaded = false, true })
 	if got.Source != persist.NoSource {
 		k.logger.Info("loaded the data", "from", got.Source, "took", time.Since(started).Round(time.Millisecond))
 	}
@@ -100,8 +100,8 @@ func (l *load) attendant(ctx context.Context, serve func() error) func() {
 	}
 }
 
-func (k *Keeper) setProgress(change func(*progress)) {
+func (k *Keeper) editLoadState(change func(*loadState)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	change(&k.progress)
+	change(&k.loadState)
 }

@@ -117,6 +117,16 @@ func (k *Keeper) interrupting(f func(*keyspace.Worker)) {
 // refuses all commands, and should be closed.
 func (k *Keeper) Stopped() <-chan struct{} { return k.stopped }
 
+// Over reports whether Stopped is closed.
+func (k *Keeper) Over() bool {
+	select {
+	case <-k.stopped:
+		return true
+	default:
+		return false
+	}
+}
+
 func (k *Keeper) shutDown(keys *keyspace.Worker, o shutdownOptions) (err error) {
 	if k.Over() {
 		return nil
@@ -182,12 +192,7 @@ func (k *Keeper) Close() (err error) {
 	k.drainers.Wait()
 	k.setEnding(true)
 	k.engine.Exclusively(func(keys *keyspace.Worker) {
-		err = k.await(keys, func() error {
-			if k.journal.Load() == nil {
-				return nil
-			}
-			return k.closeLog()
-		}, nothing)
+		err = k.await(keys, k.closeLog, nothing)
 	})
 	close(k.quit)
 	k.running.Wait()
@@ -196,3 +201,6 @@ func (k *Keeper) Close() (err error) {
 	}
 	return err
 }
+
+// SavedAll reports, after Close, whether the folder holds the data as it last was.
+func (k *Keeper) SavedAll() bool { return k.whole && k.fs == nil }

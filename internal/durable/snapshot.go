@@ -37,6 +37,13 @@ const (
 	readFrom = 4 << 20
 )
 
+// snapshotFile is where a snapshot goes.
+type snapshotFile interface {
+	Write(rdb.Chunk) error
+	Commit(position int64) error
+	Abort()
+}
+
 // snapshot is one pass over the data.
 type snapshot struct {
 	parts     []part // by worker
@@ -119,8 +126,8 @@ func (k *Keeper) takeSnapshot(ctx context.Context, file snapshotFile, ready func
 		s.abandoned.Store(err != nil)
 	}
 	write(own.Take(nil))
-	k.drain(s, write, k.tasks.post(false, s.walk))
-	k.drain(s, write, k.tasks.post(true, func(keys *keyspace.Worker) outcome {
+	k.writeUntil(s, write, k.tasks.post(false, s.walk))
+	k.writeUntil(s, write, k.tasks.post(true, func(keys *keyspace.Worker) outcome {
 		keys.EndSnapshot()
 		return finished
 	}))
@@ -143,8 +150,8 @@ func (k *Keeper) takeSnapshot(ctx context.Context, file snapshotFile, ready func
 	return changes, err
 }
 
-// drain writes chunks until a task is done.
-func (k *Keeper) drain(s *snapshot, write func(rdb.Chunk), done <-chan struct{}) {
+// writeUntil writes chunks until a task is done.
+func (k *Keeper) writeUntil(s *snapshot, write func(rdb.Chunk), done <-chan struct{}) {
 	for {
 		select {
 		case c := <-s.chunks:
@@ -250,7 +257,7 @@ func (k *Keeper) writeRead(s *snapshot, e *rdb.Encoder, write func(rdb.Chunk)) {
 	for i, r := range s.read {
 		e.SelectDB(r.db)
 		e.BeginZSet(r.key, r.count)
-		k.drain(s, write, k.tasks.post(true, func(keys *keyspace.Worker) outcome {
+		k.writeUntil(s, write, k.tasks.post(true, func(keys *keyspace.Worker) outcome {
 			if len(s.chunks) >= walkAhead {
 				return stalled
 			}

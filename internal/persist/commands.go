@@ -16,10 +16,10 @@ type commandParser struct {
 	args [][]byte
 }
 
-// refusal is an error of the caller's, as opposed to damage.
-type refusal struct{ error }
+// loaderError is an error of the caller's, as opposed to damage.
+type loaderError struct{ error }
 
-func (r refusal) Unwrap() error { return r.error }
+func (r loaderError) Unwrap() error { return r.error }
 
 // feed gives apply the commands in p, leaving out MULTI and EXEC, and stops before a command or
 // transaction that is not whole. It returns how far it got.
@@ -40,7 +40,7 @@ func (c *commandParser) feed(p []byte, apply func(args [][]byte) error) (int, er
 			err = errors.New("EXEC without MULTI")
 		default:
 			if err = apply(c.args); err != nil {
-				err = refusal{err}
+				err = loaderError{err}
 			}
 		}
 		if err != nil {

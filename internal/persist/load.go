@@ -128,7 +128,7 @@ func (ld *load) commands(w *window, offset int64, p []byte) (int64, error) {
 	n, err := ld.parser.feed(p, ld.Command)
 	offset += int64(n)
 	ld.reached(offset)
-	if _, refused := errors.AsType[refusal](err); refused {
+	if _, refused := errors.AsType[loaderError](err); refused {
 		err = fmt.Errorf("loading %s up to offset %d: %w", w.path, offset, err)
 	} else if err != nil {
 		err = w.damage(offset, err)

@@ -84,7 +84,7 @@ func publish(kind pubsub.Kind) func(*command.Call) error {
 func listChannels(kind pubsub.Kind) func(*command.Call) error {
 	return func(c *command.Call) error {
 		if len(c.Args) > 3 {
-			return command.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try PUBSUB HELP.", c.Args[1])
+			return command.SubcommandUsage(c.Args)
 		}
 		names := hubOf(c).Names(kind)
 		if len(c.Args) == 3 {

@@ -43,7 +43,7 @@ func (s *Service) Cluster() []command.Spec {
 		run := specs[i].Run
 		specs[i].Run = func(c *command.Call) error {
 			if !c.Keys.Space.Clustered() {
-				return command.Error("ERR This instance has cluster support disabled")
+				return session.ErrNoCluster
 			}
 			return run(c)
 		}

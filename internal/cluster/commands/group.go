@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sorreldb/sorrel/internal/admin"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 )
 
@@ -30,10 +31,10 @@ func (s *Service) groupStatus(c *command.Call) error {
 	var members []any
 	for _, n := range v.members()[shard.ID] {
 		voter := 0
-		if votes(status.Seats, n.ID) {
+		if plan.Votes(status.Seats, n.ID) {
 			voter = 1
 		}
-		address := net.JoinHostPort(n.Host, strconv.Itoa(ClientPort(n.Address, v.secure)))
+		address := net.JoinHostPort(n.Host, strconv.Itoa(n.ClientPort(v.secure)))
 		members = append(members, admin.Map{"id", n.ID, "address", address, "role", v.role(n), "health", v.health(n), "voter", voter})
 	}
 	state := "ok"

@@ -53,7 +53,7 @@ func (s *Service) Info(in *admin.Info) {
 	in.Set("raft_leader", status.Leader)
 	in.Set("raft_has_leader", status.Leader != "")
 	in.Set("raft_is_leader", status.Leader == s.agent.ID())
-	in.Set("raft_is_voter", votes(voters, s.agent.ID()))
+	in.Set("raft_is_voter", plan.Votes(voters, s.agent.ID()))
 	in.Set("raft_members", len(status.Seats))
 	in.Set("raft_voters", len(voters))
 	in.Set("raft_applied_index", status.Applied)
@@ -63,8 +63,4 @@ func (s *Service) Info(in *admin.Info) {
 	in.Set("shard_replicas", len(replicas))
 	in.Set("shard_in_sync_replicas", inSync)
 	in.Set("shard_running_alone", state.Up(shard) && inSync == 0)
-}
-
-func votes(seats []plan.Seat, id string) bool {
-	return slices.ContainsFunc(seats, func(seat plan.Seat) bool { return seat.ID == id && seat.Voter })
 }

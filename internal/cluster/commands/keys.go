@@ -20,8 +20,7 @@ func keySlot(c *command.Call) error { return c.ReplyInt(slot.Of(c.Args[2])) }
 // A tool that found them would try to move them.
 func (s *Service) hides(number int) bool {
 	state, shard := s.own()
-	move, moving := state.MoveOf(shard.ID)
-	return shard.Purge.Has(number) || moving && move.To == shard.ID && !move.Migrated && move.Slots.Has(number)
+	return state.Hidden(shard).Has(number)
 }
 
 func (s *Service) countKeysInSlot(c *command.Call) error {

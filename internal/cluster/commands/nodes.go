@@ -83,7 +83,7 @@ func (s *Service) forget(c *command.Call) error {
 	case id == shard.Primary && state.Up(shard):
 		return command.Error("ERR Can't forget my master!")
 	}
-	return s.later(c, func(ctx context.Context) error { return s.agent.Forget(ctx, id) })
+	return s.later(c, func(ctx context.Context) error { return s.agent.Propose(ctx, plan.Forget{Node: id}) })
 }
 
 func (s *Service) replicate(c *command.Call) error {
@@ -141,7 +141,7 @@ func (s *Service) reset(c *command.Call) error {
 		return command.ErrSyntax
 	}
 	if s.agent.State().IsPrimary(s.agent.ID()) && c.Keys.HoldsKeys() {
-		return command.Error("ERR CLUSTER RESET can't be called with master nodes containing keys")
+		return cluster.ErrResetWithKeys
 	}
 	return s.later(c, func(ctx context.Context) error { return s.agent.Reset(ctx, hard) })
 }

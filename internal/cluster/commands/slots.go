@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 
+	"github.com/sorreldb/sorrel/internal/cluster"
 	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/slot"
@@ -127,7 +128,7 @@ func (s *Service) giveSlot(c *command.Call, number int, to string) error {
 	}
 	state, own := s.own()
 	if state.IsPrimary(to) && to != own.Primary && own.Slots.Has(number) && c.Keys.CountInSlot(number) > 0 {
-		return command.Errorf("Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", number)
+		return cluster.SlotNotEmpty(number)
 	}
 	return s.later(c, func(ctx context.Context) error {
 		if settled() {

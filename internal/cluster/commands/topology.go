@@ -25,19 +25,6 @@ func (s *Service) viewFor(c *command.Call) view {
 	return view{s.agent.State(), s.agent.ID(), session.Of(c).Secure(), c.Keys.Config.Cluster.PreferredEndpoint}
 }
 
-// ClientPort returns the port of a node for a client that does or does not speak TLS.
-func ClientPort(a plan.Address, secure bool) int {
-	if secure {
-		return cmp.Or(a.TLSPort, a.Port)
-	}
-	return cmp.Or(a.Port, a.TLSPort)
-}
-
-// Down reports whether a node has failed, or is a primary that may not serve.
-func Down(state *plan.State, n plan.Node) bool {
-	return n.Failed || state.IsPrimary(n.ID) && !state.InSync(n.ID)
-}
-
 // members returns each shard's nodes, with the primary first.
 func (v view) members() map[string][]plan.Node {
 	members := make(map[string][]plan.Node, len(v.Shards))
@@ -49,16 +36,6 @@ func (v view) members() map[string][]plan.Node {
 		}
 	}
 	return members
-}
-
-func (v view) endpoint(n plan.Node) string {
-	switch v.preferred {
-	case "hostname":
-		return cmp.Or(n.Hostname, "?")
-	case "ip":
-		return n.Host
-	}
-	return ""
 }
 
 func (s *Service) myID(c *command.Call) error { return c.ReplyBulk([]byte(s.agent.ID())) }
@@ -96,7 +73,7 @@ func (s *Service) replicas(c *command.Call) error {
 
 func (v view) line(n plan.Node) string {
 	shard := v.Shards[n.Shard]
-	address := fmt.Sprintf("%s:%d@%d", n.Host, ClientPort(n.Address, v.secure), n.BusPort)
+	address := fmt.Sprintf("%s:%d@%d", n.Host, n.ClientPort(v.secure), n.BusPort)
 	if n.Hostname != "" {
 		address += "," + n.Hostname
 	}
@@ -104,7 +81,7 @@ func (v view) line(n plan.Node) string {
 	if n.ID == shard.Primary {
 		flags, primary = "master", "-"
 	}
-	if Down(v.State, n) {
+	if v.Down(n) {
 		flags += ",fail"
 	}
 	addressless := n.Address == plan.Address{}
@@ -149,7 +126,7 @@ func (s *Service) slots(c *command.Call) error {
 		}
 		var servers []any
 		for _, n := range members {
-			if n.ID == shard.Primary || v.InSync(n.ID) && !n.Failed && n.Host != "" {
+			if n.ID == shard.Primary || v.Fit(n.ID) && n.Host != "" {
 				servers = append(servers, v.server(n))
 			}
 		}
@@ -167,7 +144,7 @@ func (v view) server(n plan.Node) []any {
 	var endpoint any
 	var others admin.Map
 	if v.preferred != "unknown-endpoint" {
-		endpoint = v.endpoint(n)
+		endpoint = n.Endpoint(v.preferred)
 	}
 	if v.preferred != "ip" {
 		others = append(others, "ip", n.Host)
@@ -175,7 +152,7 @@ func (v view) server(n plan.Node) []any {
 	if v.preferred != "hostname" && n.Hostname != "" {
 		others = append(others, "hostname", n.Hostname)
 	}
-	return []any{endpoint, ClientPort(n.Address, v.secure), n.ID, others}
+	return []any{endpoint, n.ClientPort(v.secure), n.ID, others}
 }
 
 func (s *Service) shards(c *command.Call) error {
@@ -205,7 +182,7 @@ func (v view) details(n plan.Node, ownOffset int64) admin.Map {
 	if n.TLSPort != 0 {
 		details = append(details, "tls-port", n.TLSPort)
 	}
-	details = append(details, "ip", n.Host, "endpoint", v.endpoint(n))
+	details = append(details, "ip", n.Host, "endpoint", n.Endpoint(v.preferred))
 	if n.Hostname != "" {
 		details = append(details, "hostname", n.Hostname)
 	}
@@ -225,7 +202,7 @@ func (v view) role(n plan.Node) string {
 
 func (v view) health(n plan.Node) string {
 	switch {
-	case Down(v.State, n):
+	case v.Down(n):
 		return "fail"
 	case v.InSync(n.ID):
 		return "online"

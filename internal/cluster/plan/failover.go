@@ -69,7 +69,7 @@ func (op Handover) apply(s *State) error {
 	}
 	switch {
 	case op.To == shard.Primary:
-	case s.Nodes[op.To].Shard != op.Shard || !s.fit(op.To):
+	case s.Nodes[op.To].Shard != op.Shard || !s.Fit(op.To):
 		return Refusal("ERR this replica is not in sync, so promoting it could lose answered writes")
 	case s.Up(shard):
 		s.editShard(op.Shard, func(shard *Shard) { shard.Successor, shard.Version = op.To, shard.Version+1 })
@@ -103,7 +103,7 @@ func (op Takeover) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	if s.fit(n.ID) {
+	if s.Fit(n.ID) {
 		return Handover{n.Shard, n.ID}.apply(s)
 	}
 	if s.Up(s.Shards[n.Shard]) {
@@ -139,7 +139,7 @@ func (s *State) settle() {
 			} else {
 				s.failOver(shard, members[shard.ID])
 			}
-		case shard.Successor != "" && !s.fit(shard.Successor):
+		case shard.Successor != "" && !s.Fit(shard.Successor):
 			s.editShard(shard.ID, func(shard *Shard) { shard.Successor, shard.Version = "", shard.Version+1 })
 		}
 	}
@@ -184,7 +184,7 @@ func prefer(a, b bool) int {
 func (s *State) bestReplica(shard Shard) (best Node, found bool) {
 	rank := func(n Node) int { return cmp.Or(n.Priority, math.MaxInt) }
 	for _, c := range shard.InSync {
-		if n := s.Nodes[c.Node]; c.Node != shard.Primary && s.fit(c.Node) && (!found || rank(n) < rank(best)) {
+		if n := s.Nodes[c.Node]; c.Node != shard.Primary && s.Fit(c.Node) && (!found || rank(n) < rank(best)) {
 			best, found = n, true
 		}
 	}

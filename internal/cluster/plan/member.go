@@ -68,7 +68,7 @@ func (m *Member) Orders(s *State, seen Sight) Orders {
 		return Orders{Serves: !s.IsGroup()}
 	}
 	// A group's clients do not say whether they accept stale data.
-	return Orders{Serves: !s.IsGroup() || s.fit(self.ID), Role: Replica, Term: shard.Term()}
+	return Orders{Serves: !s.IsGroup() || s.Fit(self.ID), Role: Replica, Term: shard.Term()}
 }
 
 func (m *Member) lead(s *State, shard Shard, seen Sight) Orders {

@@ -205,12 +205,12 @@ type EndMove struct {
 }
 
 func (op EndMove) apply(s *State) error {
-	at := slices.IndexFunc(s.Moves, func(m Move) bool { return m.ID == op.ID })
-	if at < 0 {
+	m, moving := s.MoveByID(op.ID)
+	if !moving {
 		return nil
 	}
-	m, stale := s.Moves[at], s.Moves[at].To
-	s.Moves = slices.Delete(s.Moves, at, at+1)
+	s.Moves = slices.DeleteFunc(s.Moves, func(m Move) bool { return m.ID == op.ID })
+	stale := m.To
 	if m.Error = op.Error; m.Error == "" {
 		s.assign(m.Slots, m.To)
 		stale = m.From

@@ -56,6 +56,25 @@ func (a Address) Bus() string {
 	return net.JoinHostPort(a.Host, strconv.Itoa(a.BusPort))
 }
 
+// ClientPort returns the port for a client that does or does not speak TLS.
+func (a Address) ClientPort(secure bool) int {
+	if secure {
+		return cmp.Or(a.TLSPort, a.Port)
+	}
+	return cmp.Or(a.Port, a.TLSPort)
+}
+
+// Endpoint returns the host that a cluster's clients are given, by cluster-preferred-endpoint-type.
+func (a Address) Endpoint(preferred string) string {
+	switch preferred {
+	case "hostname":
+		return cmp.Or(a.Hostname, "?")
+	case "unknown-endpoint":
+		return ""
+	}
+	return a.Host
+}
+
 // Profile is what a node says of itself.
 type Profile struct {
 	ID string
@@ -209,14 +228,18 @@ func (s *State) InSync(node string) bool {
 }
 
 // Up reports whether a shard has a primary that may serve.
-func (s *State) Up(shard Shard) bool { return s.fit(shard.Primary) }
+func (s *State) Up(shard Shard) bool { return s.Fit(shard.Primary) }
 
-func (s *State) fit(node string) bool { return s.InSync(node) && !s.Nodes[node].Failed }
+// Down reports whether a node has failed, or is a primary that may not serve.
+func (s *State) Down(n Node) bool { return n.Failed || s.IsPrimary(n.ID) && !s.InSync(n.ID) }
+
+// Fit reports whether a node is in sync and has not failed.
+func (s *State) Fit(node string) bool { return s.InSync(node) && !s.Nodes[node].Failed }
 
 // FitReplicas counts a shard's replicas that are in sync and have not failed.
 func (s *State) FitReplicas(shard Shard) (count int) {
 	for _, c := range shard.InSync {
-		if c.Node != shard.Primary && s.fit(c.Node) {
+		if c.Node != shard.Primary && s.Fit(c.Node) {
 			count++
 		}
 	}
@@ -231,6 +254,25 @@ func (s *State) MoveOf(shard string) (Move, bool) {
 		}
 	}
 	return Move{}, false
+}
+
+// MoveByID returns a move that is under way.
+func (s *State) MoveByID(id uint64) (Move, bool) {
+	for _, m := range s.Moves {
+		if m.ID == id {
+			return m, true
+		}
+	}
+	return Move{}, false
+}
+
+// Hidden returns the slots whose keys a shard has without owning them: a copy that is
+// arriving or being deleted.
+func (s *State) Hidden(shard Shard) *slot.Set {
+	if m, moving := s.MoveOf(shard.ID); moving && m.To == shard.ID && !m.Migrated {
+		return shard.Purge.Union(m.Slots)
+	}
+	return shard.Purge
 }
 
 // Term names the shard's epoch to its replicas.

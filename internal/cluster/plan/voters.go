@@ -15,6 +15,11 @@ type Seat struct {
 	Voter    bool
 }
 
+// Votes reports whether a node has a voter's seat.
+func Votes(seats []Seat, node string) bool {
+	return slices.ContainsFunc(seats, func(seat Seat) bool { return seat.ID == node && seat.Voter })
+}
+
 // Voters returns how many of so many nodes vote.
 func Voters(nodes int) int {
 	switch {

@@ -28,13 +28,13 @@ func (s *Sentinel) announce(old, next *plan.State) {
 		tell := func(event string) {
 			publish(event, "slave", v.address(n), v.host(n), v.port(n), "@", name, v.host(primary), v.port(primary))
 		}
-		before, known := old.Nodes[n.ID]
+		_, known := old.Nodes[n.ID]
 		if !known || n.ID == former.ID {
 			tell("+slave")
 		}
-		if served := serves(old, before); served && !serves(next, n) {
+		if served := old.Fit(n.ID); served && !next.Fit(n.ID) {
 			tell("+sdown")
-		} else if !served && serves(next, n) {
+		} else if !served && next.Fit(n.ID) {
 			tell("-sdown")
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/sorreldb/sorrel/internal/admin"
-	"github.com/sorreldb/sorrel/internal/cluster/commands"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
 )
@@ -34,7 +33,7 @@ func (s *Sentinel) info(in *admin.Info) {
 		return
 	}
 	status := "ok"
-	if commands.Down(v.State, v.primary) || !v.status.Leased {
+	if v.Down(v.primary) || !v.status.Leased {
 		status = "odown"
 	}
 	in.Set("master0", fmt.Sprintf("name=%s,status=%s,address=%s,slaves=%d,sentinels=%d",

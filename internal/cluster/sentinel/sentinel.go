@@ -169,7 +169,7 @@ func (v view) host(n plan.Node) string {
 	return n.Host
 }
 
-func (v view) port(n plan.Node) string { return strconv.Itoa(commands.ClientPort(n.Address, v.secure)) }
+func (v view) port(n plan.Node) string { return strconv.Itoa(n.ClientPort(v.secure)) }
 
 func (v view) address(n plan.Node) string { return net.JoinHostPort(v.host(n), v.port(n)) }
 
@@ -186,7 +186,7 @@ func (v view) instance(n plan.Node, name, port, flags string) admin.Map {
 
 func (v view) describePrimary() admin.Map {
 	flags := "master"
-	if commands.Down(v.State, v.primary) {
+	if v.Down(v.primary) {
 		flags = "s_down,o_down,master"
 	}
 	voters, _ := v.voters()
@@ -196,14 +196,11 @@ func (v view) describePrimary() admin.Map {
 		"num-slaves", others, "num-other-sentinels", others, "quorum", strconv.Itoa(voters/2+1))
 }
 
-// serves reports whether a replica answers reads.
-func serves(state *plan.State, n plan.Node) bool { return state.InSync(n.ID) && !n.Failed }
-
 func (v view) describeReplicas() any {
 	var all []any
 	for _, n := range v.Replicas(v.ShardOf(v.self)) {
 		flags, link := "slave", "ok"
-		if !serves(v.State, n) {
+		if !v.Fit(n.ID) {
 			flags, link = "s_down,slave", "err"
 		}
 		all = append(all, append(v.instance(n, v.address(n), v.port(n), flags),

@@ -1,0 +1,42 @@
+package persist
+
+import (
+	"path/filepath"
+
+	"github.com/sorreldb/sorrel/internal/vfs"
+)
+
+// fingerprint recognises a file without reading all of it. An RDB opens with the time it was made
+// and ends with its checksum.
+type fingerprint struct {
+	Name     string `json:"name,omitempty"`
+	Size     int64  `json:"size"`
+	Ends     uint32 `json:"ends"`     // CRC-32C of the first and last 4 KB
+	Modified int64  `json:"modified"` // Unix nanoseconds
+}
+
+func (p fingerprint) sameContents(other fingerprint) bool {
+	return p.Size == other.Size && p.Ends == other.Ends
+}
+
+func takeFingerprint(fsys vfs.FS, path string) (fingerprint, error) {
+	const endSize = 4096
+	w, err := openWindow(fsys, path)
+	if err != nil {
+		return fingerprint{}, err
+	}
+	defer w.Close()
+	info, err := w.file.Stat()
+	if err != nil {
+		return fingerprint{}, err
+	}
+	p := fingerprint{Name: filepath.Base(path), Size: w.size, Modified: info.ModTime().UnixNano()}
+	for _, offset := range []int64{0, max(0, w.size-endSize)} {
+		end, err := w.read(offset, endSize)
+		if err != nil {
+			return fingerprint{}, err
+		}
+		p.Ends = crc32c(p.Ends, end)
+	}
+	return p, nil
+}
