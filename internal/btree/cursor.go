@@ -6,6 +6,9 @@ import (
 	"github.com/sorreldb/sorrel/internal/mem"
 )
 
+// cachedLevels of inner nodes, from the root, are few enough to stay in the cache.
+const cachedLevels = 2
+
 // Cursor is a position at one leaf. The zero Cursor is ready to seek, and a
 // copy moves independently. In an empty tree it is at a leaf with no Data.
 //
@@ -87,17 +90,20 @@ func (c *Cursor) Seek(t *Tree, index int) int {
 	return index - c.start
 }
 
-// SeekKey moves to the leaf where a target with the given key is or belongs.
-// Where separators equal the key, it asks whether the first element of a leaf
+// SeekKey moves to the leaf where a target with the given key and name is or belongs.
+// Where separators cannot say, it asks whether the first element of a leaf
 // comes after the target, given the leaf's Data. If it may ask of several, it
 // first has load start loading what the answers need.
-func (c *Cursor) SeekKey(t *Tree, key uint64, load func([]byte), startsAfter func([]byte) bool) {
+func (c *Cursor) SeekKey(t *Tree, key uint64, name []byte, load func([]byte), startsAfter func([]byte) bool) {
 	c.atRoot(t)
 	for level := range t.height {
 		n := t.inner(c.ref)
+		if level >= cachedLevels {
+			mem.PrefetchWhole(n)
+		}
 		slot := n.slotOfKey(key)
 		if n.keys[slot+1] == key {
-			slot = c.breakTie(level, n, slot, load, startsAfter)
+			slot = c.breakTie(level, n, slot, name, load, startsAfter)
 		}
 		c.start += n.before(slot)
 		c.enter(level, n, slot)
@@ -105,11 +111,16 @@ func (c *Cursor) SeekKey(t *Tree, key uint64, load func([]byte), startsAfter fun
 }
 
 // breakTie chooses among slot and the following children that share a separator.
-func (c *Cursor) breakTie(level int, n *inner, slot int, load func([]byte), startsAfter func([]byte) bool) int {
+func (c *Cursor) breakTie(level int, n *inner, slot int, name []byte, load func([]byte), startsAfter func([]byte) bool) int {
 	const ways = 6
 	t, tied := c.tree, n.len()-slot-1
 	if key := n.keys[slot+1]; tied > 0 && n.keys[slot+tied] != key {
 		tied = n.slotOfKey(key+1) - slot
+	}
+	if n.named {
+		if slot, tied = n.narrowTie(slot, tied, PrefixOf(name)); tied == 0 {
+			return slot
+		}
 	}
 	children := n.refs[slot+1:][:tied]
 	firstLeaf := func(i int) []byte {

@@ -33,13 +33,13 @@ func (c *Cursor) Add(delta int) {
 // Replace puts up to 16 leaves, or none, in the place of the current one. That
 // splits, moves or removes it, or fills an empty tree. The current leaf may be
 // among them, with any Count, and is freed if it is not. Every leaf but the
-// first needs its Key. Afterwards the cursor must seek again.
+// first needs its separator. Afterwards the cursor must seek again.
 func (c *Cursor) Replace(a *mem.Allocator, leaves ...Leaf) {
 	t, kept := c.tree, c.ref == 0
 	var room [4]child
 	children := room[:0]
 	for _, l := range leaves {
-		children = append(children, child{l.ref, l.Count, l.Key})
+		children = append(children, child{l.ref, l.Count, separator{l.Key, l.Prefix}})
 		kept = kept || l.ref == c.ref
 	}
 	if !kept {
@@ -124,7 +124,7 @@ func (c *Cursor) splice(a *mem.Allocator, level, slot, removed int, with []child
 		had := n.count(slot) // a sequence that grows at its end moves no other child
 		n.size++
 		n.refs[slot], n.totals[slot+1] = with[0].ref, n.totals[slot]+with[0].count
-		n.refs[slot+1], n.keys[slot+1], n.totals[slot+2] = with[1].ref, with[1].key, n.totals[slot+1]+with[1].count
+		n.setChild(slot+1, with[1])
 		c.addAbove(level, with[0].count+with[1].count-had)
 		return
 	}
@@ -134,7 +134,7 @@ func (c *Cursor) splice(a *mem.Allocator, level, slot, removed int, with []child
 		n := c.nodes[level]
 		children := append(n.appendChildren(room[:0], 0, slot), with...)
 		if len(with) > 0 {
-			children[slot].key = n.keys[slot]
+			children[slot].separator = n.separator(slot)
 		}
 		children = n.appendChildren(children, slot+removed, n.len())
 		if len(children) <= maxChildren && (len(children) >= minChildren || level == 0 && len(children) > 1) {
@@ -171,7 +171,7 @@ func (t *Tree) absorbSibling(a *mem.Allocator, parent *inner, slot int, children
 	}
 	children = slices.Insert(children, at, sibling.appendChildren(room[:0], 0, sibling.len())...)
 	if seam < len(children) {
-		children[seam].key = parent.keys[max(slot, other)]
+		children[seam].separator = parent.separator(max(slot, other))
 	}
 	t.owner.Free(a, parent.refs[other])
 	return children, min(slot, other)

@@ -13,12 +13,14 @@ const (
 	minChildren = 8
 	maxHeight   = 14 // 2 * 8^13 leaves are more than a heap can hold
 	innerSize   = int(unsafe.Sizeof(inner{}))
+	namedSize   = int(unsafe.Sizeof(namedInner{}))
 )
 
 // inner is three arrays of four cache lines each.
 type inner struct {
 	_      uint32 // the epoch
-	size   uint32
+	size   uint16
+	named  bool // it is the start of a namedInner
 	refs   [maxChildren]mem.Ref
 	keys   [maxChildren + 1]uint64 // keys[i] is before child i; the first is unused, the spare ones are the largest
 	totals [maxChildren + 1]int    // child i holds totals[i+1] - totals[i] elements
@@ -28,7 +30,27 @@ type inner struct {
 type child struct {
 	ref   mem.Ref
 	count int
-	key   uint64
+	separator
+}
+
+type separator struct {
+	key    uint64
+	prefix Prefix
+}
+
+func (n *inner) separator(slot int) separator {
+	if n.named {
+		return separator{n.keys[slot], n.prefixes()[slot]}
+	}
+	return separator{key: n.keys[slot]}
+}
+
+// setChild keeps the totals right up to that slot.
+func (n *inner) setChild(slot int, c child) {
+	n.refs[slot], n.keys[slot], n.totals[slot+1] = c.ref, c.key, n.totals[slot]+c.count
+	if n.named {
+		n.prefixes()[slot] = c.prefix
+	}
 }
 
 func (n *inner) len() int { return int(n.size) }
@@ -78,15 +100,15 @@ func (n *inner) slotOfKey(key uint64) int {
 // appendChildren appends the children in slots [from, to) to dst.
 func (n *inner) appendChildren(dst []child, from, to int) []child {
 	for slot := from; slot < to; slot++ {
-		dst = append(dst, child{n.refs[slot], n.count(slot), n.keys[slot]})
+		dst = append(dst, child{n.refs[slot], n.count(slot), n.separator(slot)})
 	}
 	return dst
 }
 
 func (n *inner) setChildren(children []child) {
-	n.size, n.totals[0] = uint32(len(children)), 0
+	n.size, n.totals[0] = uint16(len(children)), 0
 	for slot, c := range children {
-		n.refs[slot], n.keys[slot], n.totals[slot+1] = c.ref, c.key, n.totals[slot]+c.count
+		n.setChild(slot, c)
 	}
 	for slot := len(children); slot < len(n.keys); slot++ {
 		n.keys[slot] = math.MaxUint64
@@ -103,8 +125,13 @@ func (t *Tree) build(a *mem.Allocator, dst, children []child) []child {
 }
 
 func (t *Tree) newInner(a *mem.Allocator, children []child) child {
-	r := t.alloc(a, innerSize)
+	size := innerSize
+	if t.named {
+		size = namedSize
+	}
+	r := t.alloc(a, size)
 	n := t.inner(r)
+	n.named = t.named
 	n.setChildren(children)
-	return child{r, n.before(n.len()), children[0].key}
+	return child{r, n.before(n.len()), children[0].separator}
 }

@@ -10,6 +10,8 @@
 //     is below. Equal keys may lie on both sides, and [Cursor.SeekKey] asks the
 //     user to order those, so a separator never refers to an element and never
 //     goes stale. A user that only seeks by index leaves every key zero.
+//   - In a named tree, elements of one key are in order of a name. A separator
+//     then has a [Prefix] too, which settles most ties without the user.
 //   - A [Cursor] is the path to one leaf. All reads and changes go through one.
 //   - [Trash] is subtrees that were cut out and are still to be freed.
 //
@@ -50,6 +52,7 @@ type Tree struct {
 	root   mem.Ref
 	height int // levels of inner nodes
 	count  int
+	named  bool
 }
 
 // Leaf describes a leaf, in the tree or on its way there.
@@ -58,13 +61,19 @@ type Leaf struct {
 	Data []byte
 	// Count is the number of elements.
 	Count int
-	// Key is the separator before the leaf. Only Replace reads it.
-	Key uint64
-	ref mem.Ref
+	// Key and Prefix are the separator before the leaf. Only Replace reads them.
+	Key    uint64
+	Prefix Prefix
+	ref    mem.Ref
 }
 
 // New returns an empty tree that allocates through owner.
 func New(heap *mem.Heap, owner *mem.Owner) Tree { return Tree{heap: heap, owner: owner} }
+
+// NewNamed is New for a named tree.
+func NewNamed(heap *mem.Heap, owner *mem.Owner) Tree {
+	return Tree{heap: heap, owner: owner, named: true}
+}
 
 // Len returns the number of elements.
 func (t *Tree) Len() int { return t.count }

@@ -24,6 +24,19 @@ const perLeaf = 3
 
 func keyOf(v uint32) uint64 { return uint64(v >> 12) }
 
+// nameOf drops fewer bits, so that some prefixes tie too.
+func nameOf(v uint32) []byte { return binary.BigEndian.AppendUint32(nil, v>>8) }
+
+func TestPrefixIsTheNamePaddedWithZeros(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		name := rapid.SliceOfN(rapid.Byte(), 0, 20).Draw(t, "name")
+		padded := slices.Concat(name, make([]byte, 16))
+		if got, want := PrefixOf(name), (Prefix{binary.BigEndian.Uint64(padded), binary.BigEndian.Uint64(padded[8:])}); got != want {
+			t.Fatalf("got %x, want %x", got, want)
+		}
+	})
+}
+
 func read(l Leaf) []uint32 {
 	values := make([]uint32, l.Count)
 	for i := range values {
@@ -36,7 +49,7 @@ func write(l Leaf, values []uint32) Leaf {
 	for i, v := range values {
 		binary.LittleEndian.PutUint32(l.Data[4*i:], v)
 	}
-	l.Count, l.Key = len(values), keyOf(values[0])
+	l.Count, l.Key, l.Prefix = len(values), keyOf(values[0]), PrefixOf(nameOf(values[0]))
 	return l
 }
 
@@ -45,7 +58,7 @@ func (s *sorted) newLeaf(values []uint32) Leaf { return write(s.NewLeaf(s.alloc,
 // insert returns the index that v gets.
 func (s *sorted) insert(v uint32) int {
 	var c Cursor
-	c.SeekKey(&s.Tree, keyOf(v), func([]byte) {}, func(data []byte) bool { return read(Leaf{Data: data, Count: 1})[0] > v })
+	c.SeekKey(&s.Tree, keyOf(v), nameOf(v), func([]byte) {}, func(data []byte) bool { return read(Leaf{Data: data, Count: 1})[0] > v })
 	values := read(c.Leaf())
 	at, _ := slices.BinarySearch(values, v)
 	index := c.Start() + at
@@ -126,6 +139,7 @@ func TestTreeMatchesASlice(t *testing.T) {
 		heap, owner := mem.NewHeap(), new(mem.Owner)
 		defer heap.Close()
 		s := &sorted{Tree: New(heap, owner), alloc: heap.NewAllocator()}
+		s.named = rapid.Bool().Draw(t, "named")
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		var model []uint32
 		var releases []func()
