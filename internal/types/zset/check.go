@@ -18,8 +18,13 @@ func (l *Large) Check() error {
 		for i := range in.Count {
 			member, score := l.record(f.ref(i))
 			key := keyOf(score)
-			if !previous.precedes(member, score) || key < low || key > high || f.hint(i) != f.hintOf(key) {
+			if !previous.precedes(member, score) || key < low || key > high || f.hint(i) != f.hintOf(target{key, member}) {
 				return fmt.Errorf("member %q is out of order", member)
+			}
+			if i == 0 || i == in.Count-1 {
+				if l.rankOf(f.ref(i), target{key, member}) < 0 {
+					return fmt.Errorf("the separators do not lead to member %q", member)
+				}
 			}
 			if listed, _ := l.members.Find(env.Hash(member), member); listed != f.ref(i) {
 				return fmt.Errorf("member %q is not in the table", member)

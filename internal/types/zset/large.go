@@ -34,7 +34,7 @@ type Large struct {
 
 func newLarge(s *cell.Store) *Large {
 	l := new(Large)
-	l.members, l.order = table.New(s.Env, &l.owner), btree.New(s.Env.Heap, &l.owner)
+	l.members, l.order = table.New(s.Env, &l.owner), btree.NewNamed(s.Env.Heap, &l.owner)
 	return l
 }
 
@@ -130,11 +130,11 @@ func (l *Large) move(a *mem.Allocator, hash uint64, member []byte, old found, sc
 	l.reading.leaving(old.ref, member, old.score)
 	// Both leaves are sought first, so that they load at the same time.
 	var from, to btree.Cursor
-	oldKey, t := keyOf(old.score), target{keyOf(score), member}
-	l.seek(&from, target{oldKey, member})
+	was, t := target{keyOf(old.score), member}, target{keyOf(score), member}
+	l.seek(&from, was)
 	l.seek(&to, t)
 	apart := from.Start() != to.Start()
-	inPlace := l.unlinkAt(a, &from, old.ref, oldKey)
+	inPlace := l.unlinkAt(a, &from, leaf(from.Data()).indexOf(from.Count(), old.ref, was))
 	r := old.ref
 	if !l.rescore(a, r, score) {
 		r = l.newRecord(a, member, score)
@@ -166,11 +166,25 @@ func (l *Large) rescore(a *mem.Allocator, r mem.Ref, score float64) bool {
 func (l *Large) remove(a *mem.Allocator, hash uint64, member []byte, old found) {
 	l.reading.leaving(old.ref, member, old.score)
 	var c btree.Cursor
-	key := keyOf(old.score)
-	l.seek(&c, target{key, member})
-	l.unlinkAt(a, &c, old.ref, key)
+	t := target{keyOf(old.score), member}
+	l.seek(&c, t)
+	l.unlinkAt(a, &c, leaf(c.Data()).indexOf(c.Count(), old.ref, t))
 	l.members.Delete(a, hash, old.ref)
 	l.owner.Free(a, old.ref)
+}
+
+// removeRank is the quick way to remove a span of one.
+func (l *Large) removeRank(a *mem.Allocator, rank int) {
+	var c btree.Cursor
+	i := c.Seek(&l.order, rank)
+	r := leaf(c.Data()).ref(i)
+	member, score := l.record(r)
+	hash := l.members.Env().Hash(member)
+	l.members.PrefetchBucket(hash)
+	l.reading.leaving(r, member, score)
+	l.unlinkAt(a, &c, i)
+	l.members.Delete(a, hash, r)
+	l.owner.Free(a, r)
 }
 
 // removeSpan takes out some of the members, but not all.

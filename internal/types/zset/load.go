@@ -93,7 +93,7 @@ func (l *Large) linkAtEnd(a *mem.Allocator, records []mem.Ref) bool {
 	if !lowest.follows(l.record(records[len(records)-1])) {
 		return false
 	}
-	first.Key = lowest.key
+	first.Key, first.Prefix = lowest.key, btree.PrefixOf(lowest.member)
 	c.Replace(a, l.newLeaf(a, records), first)
 	return true
 }

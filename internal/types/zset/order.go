@@ -13,7 +13,7 @@ const readAhead = 32
 
 // seek moves c to the leaf where t is or belongs, in a tree that is not empty.
 func (l *Large) seek(c *btree.Cursor, t target) {
-	c.SeekKey(&l.order, t.key,
+	c.SeekKey(&l.order, t.key, t.member,
 		func(f []byte) { mem.Prefetch(l.address(leaf(f).ref(0))) },
 		func(f []byte) bool { return t.precedes(l.record(leaf(f).ref(0))) })
 	c.Prefetch(maxLeafBlock)
@@ -21,7 +21,7 @@ func (l *Large) seek(c *btree.Cursor, t target) {
 
 // search returns the first slot of a leaf that is not before t.
 func (l *Large) search(f leaf, count int, t target) int {
-	hint := f.hintOf(t.key)
+	hint := f.hintOf(t)
 	from := f.firstHint(count, hint)
 	if from == count || f.hint(from) != hint {
 		return from
@@ -33,6 +33,13 @@ func (l *Large) search(f leaf, count int, t target) int {
 	reached := func(i int) bool { return !t.follows(l.record(f.ref(from + i))) }
 	if ties <= 2 {
 		return from + sort.Search(ties, reached)
+	}
+	// Members that come in order soon leave the scale of the leaf at that end.
+	if hint == maxHint && !reached(ties-1) {
+		return count
+	}
+	if hint == 0 && reached(0) {
+		return 0
 	}
 	const ways = 12
 	return from + btree.Search(ties, ways, func(first, step, count int) {
@@ -56,7 +63,7 @@ func (l *Large) countBelow(t target) int {
 func (l *Large) rankOf(r mem.Ref, t target) int {
 	var c btree.Cursor
 	l.seek(&c, t)
-	i := leaf(c.Data()).indexOf(c.Count(), r, t.key)
+	i := leaf(c.Data()).indexOf(c.Count(), r, t)
 	if i < 0 {
 		return -1
 	}
@@ -120,11 +127,11 @@ func (l *Large) linkAt(a *mem.Allocator, c *btree.Cursor, r mem.Ref, t target) {
 		l.split(a, c, i, r)
 	case slotOffset(count+1) > len(f):
 		grown := l.resized(a, c.Leaf(), count+1)
-		leaf(grown.Data).insert(count, i, r, t.key)
+		leaf(grown.Data).insert(count, i, r, t)
 		grown.Count++
 		c.Replace(a, grown)
 	default:
-		leaf(c.EditData(a)).insert(count, i, r, t.key)
+		leaf(c.EditData(a)).insert(count, i, r, t)
 		c.Add(1)
 	}
 }
@@ -145,16 +152,13 @@ func (l *Large) split(a *mem.Allocator, c *btree.Cursor, i int, r mem.Ref) {
 }
 
 func (l *Large) newLeaf(a *mem.Allocator, records []mem.Ref) btree.Leaf {
-	keyAt := func(i int) uint64 {
-		_, score := l.record(records[i])
-		return keyOf(score)
-	}
 	l.prefetch(records)
 	made := l.order.NewLeaf(a, leafSize(len(records)))
-	made.Count, made.Key = len(records), keyAt(0)
-	leaf(made.Data).setScale(made.Key, keyAt(len(records)-1))
+	first := l.targetOf(records[0])
+	made.Count, made.Key, made.Prefix = len(records), first.key, btree.PrefixOf(first.member)
+	leaf(made.Data).setScale(first, l.targetOf(records[len(records)-1]))
 	for i, r := range records {
-		leaf(made.Data).set(i, r, keyAt(i))
+		leaf(made.Data).set(i, r, l.targetOf(r))
 	}
 	return made
 }
@@ -167,16 +171,15 @@ func (l *Large) resized(a *mem.Allocator, old btree.Leaf, slots int) btree.Leaf 
 	return made
 }
 
-// unlinkAt takes a record out of the leaf that c has sought. It reports whether
+// unlinkAt takes slot i out of the leaf that c is at. It reports whether
 // that left every leaf where it was.
-func (l *Large) unlinkAt(a *mem.Allocator, c *btree.Cursor, r mem.Ref, key uint64) (inPlace bool) {
+func (l *Large) unlinkAt(a *mem.Allocator, c *btree.Cursor, i int) (inPlace bool) {
 	if c.Count() == 1 {
 		c.Replace(a)
 		return false
 	}
 	inPlace = !l.owner.Frozen()
 	f := leaf(c.EditData(a))
-	i := f.indexOf(c.Count(), r, key)
 	f.move(c.Count(), i+1, i)
 	c.Add(-1)
 	if f.sparse(c.Count()) {

@@ -139,6 +139,8 @@ func RemoveSpan(c *cell.Cell, span Span) {
 		c.Delete()
 	case z.large == nil:
 		removeSmall(c, z.small.offset(span.From), span.Len())
+	case span.Len() == 1:
+		z.large.removeRank(c.Store.Alloc, span.From)
 	default:
 		z.large.removeSpan(c.Store, span)
 		c.Remind(z.large.Due())

@@ -44,20 +44,21 @@ func collect(z ZSet, span Span, reverse bool) (pairs []pair) {
 type source struct {
 	*rand.Rand
 	members, kind int
+	stem          string // how every name but one starts
 }
 
 func newSource(t *rapid.T) source {
 	rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-	return source{rng, 4 << rng.IntN(11), rng.IntN(4)}
+	return source{rng, 4 << rng.IntN(11), rng.IntN(4), strings.Repeat("\xff", rng.IntN(2)*rng.IntN(18))}
 }
 
 func (s source) member() string { return s.name(s.IntN(s.members)) }
 
-func (source) name(n int) string {
+func (s source) name(n int) string {
 	if n == 0 {
 		return ""
 	}
-	return fmt.Sprint(n) + strings.Repeat("x", 300*(n%100/99))
+	return s.stem + fmt.Sprint(n) + strings.Repeat("x", 300*(n%100/99))
 }
 
 func (s source) score() float64 {
