@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/num"
 	"github.com/sorreldb/sorrel/internal/session"
 )
 
@@ -38,18 +39,7 @@ func (in *Info) Set(name string, value any) {
 // SetBytes sets a size, and beside it the same for people to read.
 func (in *Info) SetBytes(name string, size int64) {
 	in.Set(name, size)
-	in.Set(name+"_human", human(size))
-}
-
-func human(size int64) string {
-	if size < 1024 {
-		return fmt.Sprintf("%dB", size)
-	}
-	scaled, units := float64(size)/1024, "KMGTPE"
-	for ; scaled >= 1024; scaled /= 1024 {
-		units = units[1:]
-	}
-	return fmt.Sprintf("%.2f%c", scaled, units[0])
+	in.Set(name+"_human", num.HumanBytes(size))
 }
 
 func (f field) text() string {

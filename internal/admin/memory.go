@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/mem"
+	"github.com/sorreldb/sorrel/internal/num"
 )
 
 func (a *Admin) memoryCommands() []command.Spec {
@@ -113,7 +114,7 @@ func (m memoryUse) diagnosis() string {
 	var text []byte
 	check := func(excess, base int64, advice string) {
 		if excess > worthMentioning && excess > base/2 {
-			text = fmt.Appendf(text, "* %s %s\n", human(excess), advice)
+			text = fmt.Appendf(text, "* %s %s\n", num.HumanBytes(excess), advice)
 		}
 	}
 	check(m.peak-m.Used, m.Used, "more was in use at the peak than now. Leave room for the next one.")
@@ -122,7 +123,7 @@ func (m memoryUse) diagnosis() string {
 	check(m.clients, 0, "is in clients' buffers. Look for a large omem or qbuf in CLIENT LIST.")
 	check(m.runtime-m.clients, m.Used, "is held by the Go runtime. Large scripts, requests and replies can cause that; MEMORY PURGE frees what is unused.")
 	if text == nil {
-		return "Nothing unusual: the data takes " + human(m.Used) + " and the runtime " + human(m.runtime) + ".\n"
+		return "Nothing unusual: the data takes " + num.HumanBytes(m.Used) + " and the runtime " + num.HumanBytes(m.runtime) + ".\n"
 	}
 	return string(text)
 }

@@ -61,7 +61,7 @@ func drawBars(rows []reply, columns int, describe func([]reply) bar) (chart []by
 	}
 	for _, b := range bars {
 		filled := strings.Repeat("█", max(int(float64(b.bytes)/float64(most)*barWidth+0.5), 1))
-		chart = fmt.Appendf(chart, "%-*s  %-*s %8s  %s\n", width, b.label, barWidth, filled, humanBytes(b.bytes), b.note)
+		chart = fmt.Appendf(chart, "%-*s  %-*s %8s  %s\n", width, b.label, barWidth, filled, num.HumanBytes(b.bytes), b.note)
 	}
 	return chart
 }

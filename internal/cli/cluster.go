@@ -215,13 +215,3 @@ func withRanges(slots *slot.Set, args ...string) []string {
 	}
 	return args
 }
-
-// field looks a name up in a map.
-func (r reply) field(name string) reply {
-	for i := 0; i+1 < len(r.elems); i += 2 {
-		if string(r.elems[i].text) == name {
-			return r.elems[i+1]
-		}
-	}
-	return reply{}
-}

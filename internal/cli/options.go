@@ -8,7 +8,6 @@ import (
 	"math"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -38,12 +37,6 @@ type options struct {
 	scanCount     int
 	memorySamples int // negative leaves it to the server
 	pipeTimeout   time.Duration
-}
-
-// A flag takes a value if it has a name for one.
-type flag struct {
-	names, value, doc string
-	set               func(value string) error
 }
 
 func (o *options) flags() []flag {
@@ -115,12 +108,6 @@ func writeUsage(out *screen) {
 	writeFlags(out, new(options).flags())
 }
 
-func writeFlags(out *screen, flags []flag) {
-	for _, f := range flags {
-		out.printf("  %s\n      %s\n", strings.TrimSpace(strings.ReplaceAll(f.names, " ", ", ")+" "+f.value), f.doc)
-	}
-}
-
 func parseOptions(args []string, getenv func(string) string, terminal bool) (options, error) {
 	o := options{
 		endpoint: endpoint{network: "tcp", host: "127.0.0.1", port: 6379, password: getenv("REDISCLI_AUTH")},
@@ -143,28 +130,6 @@ func parseOptions(args []string, getenv func(string) string, terminal bool) (opt
 	return o, o.check()
 }
 
-// setFlags returns the arguments from the first that is no flag.
-func setFlags(flags []flag, args []string, program string) ([]string, error) {
-	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-		name, value := args[0], ""
-		at := slices.IndexFunc(flags, func(f flag) bool { return slices.Contains(strings.Fields(f.names), name) })
-		if at < 0 {
-			name, _, _ = strings.Cut(name, "=") // the rest may be a password
-			return nil, fmt.Errorf("unknown flag %.64q; see %s --help", name, program)
-		}
-		if flags[at].value != "" {
-			if args = args[1:]; len(args) == 0 {
-				return nil, fmt.Errorf("%s needs a value: %s", name, flags[at].value)
-			}
-			value = args[0]
-		}
-		if err := flags[at].set(value); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return args, nil
-}
-
 func (o *options) check() error {
 	switch {
 	case o.mode != nil && len(o.command) > 0:
@@ -177,35 +142,6 @@ func (o *options) check() error {
 		return errors.New("the TLS flags need --tls or a rediss:// URL")
 	}
 	return nil
-}
-
-func assign[T any](field *T, value T) func(string) error {
-	return func(string) error { *field = value; return nil }
-}
-
-func text(field *string) func(string) error {
-	return func(value string) error { *field = value; return nil }
-}
-
-func integer(field *int, least, most int) func(string) error {
-	return func(value string) error {
-		n, err := strconv.Atoi(value)
-		if err != nil || n < least || n > most {
-			return fmt.Errorf("%.64q is not a whole number from %d to %d", value, least, most)
-		}
-		*field = n
-		return nil
-	}
-}
-
-func seconds(field *time.Duration) func(string) error {
-	return func(value string) error {
-		if s, err := strconv.ParseFloat(value, 64); err == nil && s >= 0 && s <= math.MaxInt32 {
-			*field = time.Duration(s * float64(time.Second))
-			return nil
-		}
-		return fmt.Errorf("%.64q is not a number of seconds", value)
-	}
 }
 
 func (o *options) setPassword(value string) error {

@@ -18,9 +18,9 @@ import (
 
 const pipeChunk = 256 << 10
 
-// transfer sends input on one goroutine while another reads the replies. The
+// upload sends input on one goroutine while another reads the replies. The
 // input is not parsed: an ECHO of a random mark follows it, and its reply is the last.
-type transfer struct {
+type upload struct {
 	*client
 	conn *connection
 	mark string
@@ -28,7 +28,7 @@ type transfer struct {
 
 	mu       sync.Mutex // guards the rest, and the client's screens
 	progress *progress
-	over     bool // the sender may outlive the transfer, waiting for input
+	over     bool // the sender may outlive the upload, waiting for input
 	inputErr error
 }
 
@@ -39,14 +39,14 @@ func (c *client) pipe(context.Context) error {
 			size = info.Size()
 		}
 	}
-	t := &transfer{client: c, conn: c.conn, mark: rand.Text(), progress: c.startProgress("sending", size, progressbar.OptionShowBytes(true))}
-	t.conn.in.Reset(t)
-	go t.send()
-	replies, refused, err := t.count()
-	t.show(func() { t.over = true })
+	u := &upload{client: c, conn: c.conn, mark: rand.Text(), progress: c.startProgress("sending", size, progressbar.OptionShowBytes(true))}
+	u.conn.in.Reset(u)
+	go u.send()
+	replies, refused, err := u.count()
+	u.show(func() { u.over = true })
 	switch {
-	case t.inputErr != nil:
-		err = fmt.Errorf("reading the input: %w", t.inputErr)
+	case u.inputErr != nil:
+		err = fmt.Errorf("reading the input: %w", u.inputErr)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = fmt.Errorf("no reply for %v; does the input end in the middle of a command or a transaction?", c.pipeTimeout)
 	case err == nil:
@@ -59,71 +59,71 @@ func (c *client) pipe(context.Context) error {
 	return explain(err)
 }
 
-// show lets f print, unless the transfer is over.
-func (t *transfer) show(f func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.over {
-		t.progress.clear()
+// show lets f print, unless the upload is over.
+func (u *upload) show(f func()) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.over {
+		u.progress.clear()
 		f()
 	}
 }
 
 // send leaves a failed write for the reader to report, after the server's reason.
-func (t *transfer) send() {
+func (u *upload) send() {
 	for chunk := make([]byte, pipeChunk); ; {
-		n, readErr := t.process.Stdin.Read(chunk)
-		if _, err := t.conn.Write(chunk[:n]); err != nil {
+		n, readErr := u.process.Stdin.Read(chunk)
+		if _, err := u.conn.Write(chunk[:n]); err != nil {
 			return
 		}
-		t.mu.Lock()
-		if !t.over {
-			t.progress.add(n)
+		u.mu.Lock()
+		if !u.over {
+			u.progress.add(n)
 		}
-		t.mu.Unlock()
+		u.mu.Unlock()
 		if errors.Is(readErr, io.EOF) {
 			break
 		}
 		if readErr != nil {
-			t.show(func() { t.inputErr = readErr })
-			t.conn.Close()
+			u.show(func() { u.inputErr = readErr })
+			u.conn.Close()
 			return
 		}
 	}
-	t.show(func() {
-		t.out.printf("All data transferred. Waiting for the last reply...\n")
-		_ = t.out.flush() // the error stays, for Run to find
+	u.show(func() {
+		u.out.printf("All data transferred. Waiting for the last reply...\n")
+		_ = u.out.flush() // the error stays, for Run to find
 	})
 	// The line end finishes an inline command that has none.
-	echo := resp.AppendCommand([]byte("\r\n"), "ECHO", []byte(t.mark))
-	if _, err := t.conn.Write(echo); err == nil {
-		t.sent.Store(true)
-		t.renewDeadline()
+	echo := resp.AppendCommand([]byte("\r\n"), "ECHO", []byte(u.mark))
+	if _, err := u.conn.Write(echo); err == nil {
+		u.sent.Store(true)
+		u.renewDeadline()
 	}
 }
 
-func (t *transfer) renewDeadline() {
-	if t.sent.Load() && t.pipeTimeout > 0 {
-		_ = t.conn.SetReadDeadline(time.Now().Add(t.pipeTimeout)) // a closed connection fails the read too
+func (u *upload) renewDeadline() {
+	if u.sent.Load() && u.pipeTimeout > 0 {
+		_ = u.conn.SetReadDeadline(time.Now().Add(u.pipeTimeout)) // a closed connection fails the read too
 	}
 }
 
 // Read is the connection's, with a limit on silence once everything is sent.
-func (t *transfer) Read(b []byte) (int, error) {
-	t.renewDeadline()
-	return t.conn.Read(b)
+func (u *upload) Read(b []byte) (int, error) {
+	u.renewDeadline()
+	return u.conn.Read(b)
 }
 
-func (t *transfer) count() (replies, refused int, err error) {
+func (u *upload) count() (replies, refused int, err error) {
 	for ; ; replies++ {
-		r, err := t.conn.in.read()
-		if err != nil || r.kind == kindBulk && string(r.text) == t.mark {
+		r, err := u.conn.in.read()
+		if err != nil || r.kind == kindBulk && string(r.text) == u.mark {
 			return replies, refused, err
 		}
 		if r.kind == kindError {
 			refused++
 			text := string(r.text)
-			t.show(func() { t.warn(text) })
+			u.show(func() { u.warn(text) })
 		}
 	}
 }

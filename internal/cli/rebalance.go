@@ -17,7 +17,7 @@ import (
 // batchSlots bounds what one move copies, and so what a failure makes it copy again.
 const batchSlots = 256
 
-type transferOfSlots struct {
+type transfer struct {
 	from, to member
 	slots    *slot.Set
 }
@@ -111,7 +111,7 @@ func underWay(task reply) bool { return string(task.field("state").text) == "in-
 
 // evenOut returns the fewest slots to move so that the drained primaries have none, and
 // the others differ by one at most.
-func evenOut(primaries []member, drained []string) (transfers []transferOfSlots, err error) {
+func evenOut(primaries []member, drained []string) (transfers []transfer, err error) {
 	for _, id := range drained {
 		if !slices.ContainsFunc(primaries, func(p member) bool { return p.id == id }) {
 			return nil, fmt.Errorf("--drain: no primary has the ID %.64q", id)
@@ -133,7 +133,7 @@ func evenOut(primaries []member, drained []string) (transfers []transferOfSlots,
 			from := &primaries[i]
 			if n := min(share[to.id]-to.slots.Len(), from.slots.Len()-share[from.id]); n > 0 {
 				slots := highest(from.slots, n)
-				transfers = append(transfers, transferOfSlots{*from, to, slots})
+				transfers = append(transfers, transfer{*from, to, slots})
 				from.slots, to.slots = from.slots.Without(slots), to.slots.Union(slots)
 			}
 		}

@@ -64,6 +64,16 @@ func (r reply) tag() string {
 	return string(r.elems[0].text)
 }
 
+// field looks a name up in a map.
+func (r reply) field(name string) reply {
+	for i := 0; i+1 < len(r.elems); i += 2 {
+		if string(r.elems[i].text) == name {
+			return r.elems[i+1]
+		}
+	}
+	return reply{}
+}
+
 // replyReader parses RESP2 and RESP3 replies, and drops attributes.
 type replyReader struct{ *bufio.Reader }
 

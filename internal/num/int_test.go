@@ -17,3 +17,11 @@ func TestTimesAreSpeltAsStrconvDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestHumanBytes(t *testing.T) {
+	for size, want := range map[int64]string{0: "0B", 1023: "1023B", 1536: "1.50K", 2 << 30: "2.00G", 1<<63 - 1: "8.00E"} {
+		if got := num.HumanBytes(size); got != want {
+			t.Errorf("HumanBytes(%d) = %s, want %s", size, got, want)
+		}
+	}
+}
