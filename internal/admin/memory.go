@@ -3,7 +3,6 @@ package admin
 import (
 	"fmt"
 	"runtime/debug"
-	"strconv"
 
 	"github.com/pbnjay/memory"
 
@@ -130,14 +129,8 @@ func (m memoryUse) diagnosis() string {
 
 func (a *Admin) mallocStats(c *command.Call) error {
 	m := a.measureMemory()
-	var text string
-	for _, f := range []field{
-		{"data, in blocks", m.Used}, {"data, in slabs", m.Active}, {"data, in pages", m.Retained},
-		{"data, in address space", m.Mapped}, {"Go runtime", m.runtime},
-	} {
-		text += f.name + ": " + strconv.FormatInt(f.value.(int64), 10) + "\n"
-	}
-	c.Out.Verbatim(text)
+	c.Out.Verbatim(fmt.Sprintf("data, in blocks: %d\ndata, in slabs: %d\ndata, in pages: %d\ndata, in address space: %d\nGo runtime: %d\n",
+		m.Used, m.Active, m.Retained, m.Mapped, m.runtime))
 	return nil
 }
 

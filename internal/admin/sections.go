@@ -14,23 +14,21 @@ import (
 )
 
 func (a *Admin) builtInSections() []section {
-	one := func(title string, fill func(*Info)) section {
-		return section{title: title, long: title == "Commandstats" || title == "Latencystats", fills: []func(*Info){fill}}
-	}
+	type fills = []func(*Info)
 	return []section{
-		one("Server", a.serverInfo),
-		one("Clients", a.clientsInfo),
-		one("Memory", a.memoryInfo),
+		{title: "Server", fills: fills{a.serverInfo}},
+		{title: "Clients", fills: fills{a.clientsInfo}},
+		{title: "Memory", fills: fills{a.memoryInfo}},
 		{title: "Persistence"},
-		one("Stats", a.statsInfo),
+		{title: "Stats", fills: fills{a.statsInfo}},
 		{title: "Replication"},
-		one("CPU", cpuInfo),
+		{title: "CPU", fills: fills{cpuInfo}},
 		{title: "Modules"},
-		one("Commandstats", a.commandStatsInfo),
-		one("Errorstats", errorStatsInfo),
-		one("Latencystats", a.latencyStatsInfo),
-		one("Cluster", func(in *Info) { in.Set("cluster_enabled", in.Keys.Space.Clustered()) }),
-		one("Keyspace", keyspaceInfo),
+		{title: "Commandstats", fills: fills{a.commandStatsInfo}, long: true},
+		{title: "Errorstats", fills: fills{errorStatsInfo}},
+		{title: "Latencystats", fills: fills{a.latencyStatsInfo}, long: true},
+		{title: "Cluster", fills: fills{clusterInfo}},
+		{title: "Keyspace", fills: fills{keyspaceInfo}},
 	}
 }
 
@@ -117,6 +115,8 @@ func errorStatsInfo(in *Info) {
 		in.Set("errorstat_"+code, fmt.Sprintf("count=%d", in.Stats.Errors[code]))
 	}
 }
+
+func clusterInfo(in *Info) { in.Set("cluster_enabled", in.Keys.Space.Clustered()) }
 
 func keyspaceInfo(in *Info) {
 	for db := range in.Keys.Space.Databases() {
