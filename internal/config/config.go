@@ -11,8 +11,8 @@
 //     could lose data or leave a server open, so it accepts only the value that
 //     describes Sorrel as it is.
 //
-// To add a setting or make one live, give it a field in Config and a row in
-// liveSettings, in place of any row it has elsewhere.
+// To add a setting or make one live, give it a field in Config and a live row in
+// the table_*.go file of its topic, in place of any row it has elsewhere.
 package config
 
 import (
@@ -100,16 +100,6 @@ type Config struct {
 	loaded *Config           // as Load left it
 	tuning map[string]string // the tuning settings that were given, by name
 }
-
-// Access says which clients may use a guarded command.
-type Access uint8
-
-// The values of Access.
-const (
-	AccessNo    Access = iota
-	AccessYes          // every client
-	AccessLocal        // clients on loopback or the Unix socket
-)
 
 // The log levels that Redis has and slog lacks.
 const (

@@ -39,6 +39,7 @@ var (
 	anyInteger = integer[int64](math.MinInt64, math.MaxInt64)
 	count      = integer[int](0, math.MaxInt)
 	size       = memory[int](0)
+	seconds    = duration("SECONDS", time.Second, 0)
 
 	yesNo = kind[bool]{
 		syntax{hint: "yes|no"},
@@ -66,17 +67,6 @@ var (
 		syntax{hint: "VALUE...", multiWord: true},
 		func(v *[]string, text string) error { *v = strings.Fields(text); return nil },
 		func(v []string) string { return strings.Join(v, " ") },
-	}
-
-	seconds = kind[time.Duration]{
-		syntax{hint: "SECONDS"},
-		func(v *time.Duration, text string) error {
-			var n int64
-			err := integer[int64](0, math.MaxInt32).parse(&n, text)
-			*v = time.Duration(n) * time.Second
-			return err
-		},
-		func(v time.Duration) string { return formatInt(int64(v / time.Second)) },
 	}
 
 	permissions = kind[fs.FileMode]{
@@ -115,6 +105,16 @@ func integer[T int | int64](low, high T) kind[T] {
 	}, formatInt[T]}
 }
 
+// duration is a whole number of units, at least low.
+func duration(hint string, unit time.Duration, low int64) kind[time.Duration] {
+	return kind[time.Duration]{syntax{hint: hint}, func(v *time.Duration, text string) error {
+		var n int64
+		err := integer(low, math.MaxInt32).parse(&n, text)
+		*v = time.Duration(n) * unit
+		return err
+	}, func(v time.Duration) string { return formatInt(int64(v / unit)) }}
+}
+
 var units = map[string]int64{"": 1, "b": 1, "k": 1e3, "kb": 1 << 10, "m": 1e6, "mb": 1 << 20, "g": 1e9, "gb": 1 << 30}
 
 // memory is a number of bytes, at least low, with an optional unit.
@@ -140,7 +140,7 @@ func enum[T comparable](names string, values ...T) kind[T] {
 	return kind[T]{
 		syntax{hint: strings.Join(list, "|")},
 		func(v *T, text string) error {
-			i := slices.Index(list, strings.ToLower(text))
+			i := slices.IndexFunc(list, func(name string) bool { return strings.EqualFold(name, text) })
 			if i < 0 {
 				return errors.New("argument(s) must be one of the following: " + strings.Join(list, ", "))
 			}

@@ -43,7 +43,7 @@ type loader struct {
 }
 
 // A refusal is the error of an unbuilt setting. It waits until the end, since
-// a later value may withdraw it: "daemonize yes" and then "--daemonize no".
+// a later value may withdraw it: "mptcp yes" and then "--mptcp no".
 type refusal struct {
 	row *setting
 	err error

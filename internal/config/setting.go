@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +39,10 @@ const (
 )
 
 var (
-	table  = slices.Concat(liveSettings(), persistenceSettings(), accessSettings(), monitoringSettings(), memorySettings(), serviceSettings(), replicationSettings(), clusterSettings(), tuningSettings(), unbuiltSettings())
+	table = slices.Concat(
+		generalSettings(), encodingSettings(), persistenceSettings(), accessSettings(), tlsSettings(), monitoringSettings(),
+		memorySettings(), serviceSettings(), replicationSettings(), clusterSettings(), tuningSettings(), unbuiltSettings(),
+	)
 	byName = indexNames(table)
 )
 
@@ -54,6 +58,14 @@ func indexNames(settings []*setting) map[string]*setting {
 
 func (s *setting) name() string { return s.names[0] }
 
+// IsSecret reports whether the value of the named setting must be kept out of logs.
+func IsSecret(name string) bool {
+	row := byName[strings.ToLower(name)]
+	return row != nil && slices.Contains([]string{
+		"requirepass", "masterauth", "masteruser", "tls-key-file-pass", "tls-client-key-file-pass",
+	}, row.name())
+}
+
 // live makes the row of a setting that is kept in field. Here and below, names
 // holds the name and any aliases, with spaces between.
 func live[T any](names string, k kind[T], initial string, f flags, field func(*Config) *T, doc string) *setting {
@@ -61,6 +73,23 @@ func live[T any](names string, k kind[T], initial string, f flags, field func(*C
 		names: strings.Fields(names), class: classLive, flags: f, initial: initial, doc: doc, syntax: k.syntax,
 		get: func(c *Config) string { return k.format(*field(c)) },
 		set: func(c *Config, text string) error { return k.parse(field(c), text) },
+	}
+}
+
+// repeated makes the row of a directive whose uses add up. Each has the given
+// number of values, or any number for 0.
+func repeated(name, hint string, values int, field func(*Config) *[]Line, doc string) *setting {
+	return &setting{
+		names: []string{name}, class: classLive, flags: fileOnly, doc: doc, syntax: syntax{hint, true},
+		get: func(*Config) string { return "" },
+		set: func(*Config, string) error { return nil },
+		add: func(c *Config, d directive) error {
+			if len(d.values) == 0 || values > 0 && len(d.values) != values {
+				return d.wrap(errors.New("needs " + hint))
+			}
+			*field(c) = append(slices.Clip(*field(c)), Line{d.origin, d.values})
+			return nil
+		},
 	}
 }
 

@@ -116,6 +116,18 @@ func (s *Store) Set(nearby bool, pairs []Pair) error {
 	return nil
 }
 
+// SetPrimary records the outcome of REPLICAOF, for CONFIG GET and CONFIG REWRITE.
+func (s *Store) SetPrimary(primary Address) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := s.Current().clone()
+	if next.Replication.Primary = primary; next.loaded != nil {
+		next.loaded = next.loaded.clone()
+		next.loaded.Replication.Primary = primary
+	}
+	s.current.Store(next)
+}
+
 // checkNames comes first because Redis reports a bad name before any bad value.
 func checkNames(pairs []Pair, trusted bool) error {
 	seen := map[string]bool{}

@@ -87,7 +87,7 @@ func TestSetMatchesRedis(t *testing.T) {
 	for _, letters := range []string{"Egx", "KEA", "AKEmnoc", "g$lshzxetd", "VITSmEKconadtexzhsl$", "VITSAm"} {
 		cases = append(cases, "notify-keyspace-events|"+letters)
 	}
-	for _, row := range liveSettings() {
+	for _, row := range slices.Concat(generalSettings(), encodingSettings()) {
 		if row.flags != mutable || row.multiWord {
 			continue
 		}

@@ -1,10 +1,6 @@
 package config
 
-import (
-	"errors"
-	"math"
-	"slices"
-)
+import "math"
 
 // A Line is a directive that may come many times, for another package to read.
 type Line struct {
@@ -12,8 +8,21 @@ type Line struct {
 	Words  []string
 }
 
+// Access says which clients may use a guarded command.
+type Access uint8
+
+// The values of Access.
+const (
+	AccessNo    Access = iota
+	AccessYes          // every client
+	AccessLocal        // clients on loopback or the Unix socket
+)
+
+// Allows reports whether a client has the access. A nearby one is on this machine.
+func (a Access) Allows(nearby bool) bool { return a == AccessYes || a == AccessLocal && nearby }
+
 func accessSettings() []*setting {
-	return append([]*setting{
+	return []*setting{
 		live("requirepass", anyText, "", mutable,
 			func(c *Config) *string { return &c.RequirePass },
 			"Password of the default user."),
@@ -38,25 +47,5 @@ func accessSettings() []*setting {
 		live("enable-protected-configs", access, "no", immutable,
 			func(c *Config) *Access { return &c.EnableProtectedConfigs },
 			"Which clients may change dbfilename. Nobody can change dir."),
-	}, tlsSettings()...)
-}
-
-// repeated makes the row of a directive whose uses add up. Each has the given
-// number of values, or any number for 0.
-func repeated(name, hint string, values int, field func(*Config) *[]Line, doc string) *setting {
-	return &setting{
-		names: []string{name}, class: classLive, flags: fileOnly, doc: doc, syntax: syntax{hint, true},
-		get: func(*Config) string { return "" },
-		set: func(*Config, string) error { return nil },
-		add: func(c *Config, d directive) error {
-			if len(d.values) == 0 || values > 0 && len(d.values) != values {
-				return d.wrap(errors.New("needs " + hint))
-			}
-			*field(c) = append(slices.Clip(*field(c)), Line{d.origin, d.values})
-			return nil
-		},
 	}
 }
-
-// Allows reports whether a client has the access. A nearby one is on this machine.
-func (a Access) Allows(nearby bool) bool { return a == AccessYes || a == AccessLocal && nearby }

@@ -57,7 +57,7 @@ func clusterSettings() []*setting {
 		live("cluster-port", port, "0", immutable,
 			func(c *Config) *int { return &c.Cluster.Port },
 			"Port for the other nodes of a cluster or group; 0 means port (or else tls-port) plus 10000. They log in with masteruser and masterauth, or else requirepass, as a user that may run PSYNC and REPLCONF."),
-		live("cluster-node-timeout", milliseconds(500), "1500", mutable,
+		live("cluster-node-timeout", duration("MILLISECONDS", time.Millisecond, 500), "1500", mutable,
 			func(c *Config) *time.Duration { return &c.Cluster.NodeTimeout },
 			"Silence after which a node of a cluster or group counts as failed."),
 		live("cluster-announce-ip", word, "", mutable,
@@ -99,18 +99,7 @@ func clusterSettings() []*setting {
 		live("sentinel-port", port, "0", immutable,
 			func(c *Config) *int { return &c.Group.SentinelPort },
 			"Port on which a group's member answers as a Sentinel; 0 means none."),
-		tuning("cluster-allow-replica-migration", yesNo, "yes", mutable),
-		tuning("cluster-config-file", anyText, "nodes.conf", immutable),
 	}
-}
-
-func milliseconds(low int64) kind[time.Duration] {
-	return kind[time.Duration]{syntax{hint: "MILLISECONDS"}, func(v *time.Duration, text string) error {
-		var n int64
-		err := integer(low, math.MaxInt32).parse(&n, text)
-		*v = time.Duration(n) * time.Millisecond
-		return err
-	}, func(v time.Duration) string { return formatInt(v.Milliseconds()) }}
 }
 
 const maxWord = 255

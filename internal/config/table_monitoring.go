@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,12 +72,4 @@ func listenAddress() kind[string] {
 		*v = text
 		return nil
 	}, anyText.format}
-}
-
-// IsSecret reports whether the value of the named setting must be kept out of logs.
-func IsSecret(name string) bool {
-	row := byName[strings.ToLower(name)]
-	return row != nil && slices.Contains([]string{
-		"requirepass", "masterauth", "masteruser", "tls-key-file-pass", "tls-client-key-file-pass",
-	}, row.name())
 }

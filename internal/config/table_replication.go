@@ -37,18 +37,6 @@ type Address struct {
 
 func (a Address) String() string { return net.JoinHostPort(a.Host, strconv.Itoa(a.Port)) }
 
-// SetPrimary records the outcome of REPLICAOF, for CONFIG GET and CONFIG REWRITE.
-func (s *Store) SetPrimary(primary Address) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	next := s.Current().clone()
-	if next.Replication.Primary = primary; next.loaded != nil {
-		next.loaded = next.loaded.clone()
-		next.loaded.Replication.Primary = primary
-	}
-	s.current.Store(next)
-}
-
 func primaryAddress() kind[Address] {
 	return kind[Address]{syntax{hint: "HOST PORT", multiWord: true}, func(v *Address, text string) error {
 		words := strings.Fields(text)
@@ -139,7 +127,5 @@ func replicationSettings() []*setting {
 		live("min-replicas-max-lag min-slaves-max-lag", seconds, "10", mutable,
 			func(c *Config) *time.Duration { return &c.Replication.MaxLag },
 			"Seconds for which a replica counts after it last confirmed; 0 turns the check off."),
-		tuning("propagation-error-behavior", oneOf("ignore panic panic-on-replicas"), "ignore", mutable),
-		tuning("replica-ignore-disk-write-errors", yesNo, "no", mutable),
 	}
 }

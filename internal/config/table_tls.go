@@ -75,7 +75,7 @@ func tlsSettings() []*setting {
 		live("tls-auth-clients", authClients, "yes", mutable,
 			func(c *Config) *tls.ClientAuthType { return &c.TLS.AuthClients },
 			"Whether a client must show a certificate."),
-		live("tls-auth-clients-user", certificateField(), "off", mutable,
+		live("tls-auth-clients-user", enum("CN off", true, false), "off", mutable,
 			func(c *Config) *bool { return &c.TLS.UserFromCN },
 			"Log a client in as the user that its certificate's common name names."),
 		live("tls-protocols", protocols(), "", mutable,
@@ -99,18 +99,6 @@ func tlsSettings() []*setting {
 		}
 	}
 	return rows
-}
-
-func certificateField() kind[bool] {
-	k := enum("CN off", true, false)
-	parse := k.parse
-	k.parse = func(v *bool, text string) error {
-		if *v = strings.EqualFold(text, "CN"); *v {
-			return nil
-		}
-		return parse(v, text)
-	}
-	return k
 }
 
 func protocols() kind[Protocols] {

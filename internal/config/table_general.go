@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func liveSettings() []*setting {
+func generalSettings() []*setting {
 	logLevel := enum("debug verbose notice warning nothing",
 		slog.LevelDebug, LevelVerbose, slog.LevelInfo, slog.LevelWarn, LevelNothing)
 	return []*setting{
@@ -68,44 +68,5 @@ func liveSettings() []*setting {
 		live("enable-debug-command", access, "no", immutable,
 			func(c *Config) *Access { return &c.EnableDebugCommand },
 			"Which clients may run DEBUG."),
-		live("hash-max-listpack-entries hash-max-ziplist-entries", count, "512", mutable,
-			func(c *Config) *int { return &c.HashMaxListpackEntries },
-			"Most fields in a packed hash."),
-		live("hash-max-listpack-value hash-max-ziplist-value", size, "64", mutable,
-			func(c *Config) *int { return &c.HashMaxListpackValue },
-			"Longest field or value in a packed hash."),
-		live("set-max-intset-entries", count, "512", mutable,
-			func(c *Config) *int { return &c.SetMaxIntsetEntries },
-			"Most members in a packed set of integers."),
-		live("set-max-listpack-entries", count, "128", mutable,
-			func(c *Config) *int { return &c.SetMaxListpackEntries },
-			"Most members in any other packed set."),
-		live("set-max-listpack-value", count, "64", mutable,
-			func(c *Config) *int { return &c.SetMaxListpackValue },
-			"Longest member in a packed set, in bytes."),
-		live("zset-max-listpack-entries zset-max-ziplist-entries", count, "128", mutable,
-			func(c *Config) *int { return &c.ZSetMaxListpackEntries },
-			"Most members in a packed sorted set."),
-		live("zset-max-listpack-value zset-max-ziplist-value", size, "64", mutable,
-			func(c *Config) *int { return &c.ZSetMaxListpackValue },
-			"Longest member in a packed sorted set."),
-		live("list-max-listpack-size list-max-ziplist-size", integer(math.MinInt32, math.MaxInt32), "-2", mutable,
-			func(c *Config) *int { return &c.ListMaxListpackSize },
-			"Most elements in a packed list, or -1 to -5 for a size of 4, 8, 16, 32 or 64 KB. Whatever it says, a packed list has at most 1 KB, or 8 elements in 8 KB."),
-		live("hll-sparse-max-bytes", size, "3000", mutable,
-			func(c *Config) *int { return &c.HLLSparseMaxBytes },
-			"Largest sparse HyperLogLog."),
-		live("stream-node-max-entries", count, "100", mutable,
-			func(c *Config) *int { return &c.StreamNodeMaxEntries },
-			"Most entries in a stream's node, the unit of approximate trimming; 0 is no limit."),
-		live("stream-node-max-bytes", size, "4096", mutable,
-			func(c *Config) *int { return &c.StreamNodeMaxBytes },
-			"Size at which a stream starts a new node; 0 is no limit."),
-		live("stream-idmp-duration", integer(1, 86400), "100", mutable,
-			func(c *Config) *int { return &c.StreamIDMPDuration },
-			"Seconds for which a new stream remembers an idempotent XADD."),
-		live("stream-idmp-maxsize", integer(1, 10000), "100", mutable,
-			func(c *Config) *int { return &c.StreamIDMPMaxSize },
-			"Most idempotent XADDs that a new stream remembers for each producer."),
 	}
 }
