@@ -60,8 +60,8 @@ func (l *State) ArgError(n int, problem string) {
 	l.Errorf("bad argument #%d to '%s' (%s)", n, callee.name, problem)
 }
 
-// TypeError raises an error because argument n is not of the expected type.
-func (l *State) TypeError(n int, expected Type) {
+// typeError raises an error because argument n is not of the expected type.
+func (l *State) typeError(n int, expected Type) {
 	got := "no value"
 	if n <= l.NArgs() {
 		got = l.Arg(n).Type().String()
@@ -81,7 +81,7 @@ func (l *State) CheckAny(n int) Value {
 func (l *State) CheckType(n int, t Type) Value {
 	v := l.Arg(n)
 	if v.Type() != t {
-		l.TypeError(n, t)
+		l.typeError(n, t)
 	}
 	return v
 }
@@ -90,7 +90,7 @@ func (l *State) CheckType(n int, t Type) Value {
 func (l *State) CheckTable(n int) *Table {
 	v := l.Arg(n)
 	if v.bits != tableBits {
-		l.TypeError(n, TypeTable)
+		l.typeError(n, TypeTable)
 	}
 	return v.table()
 }
@@ -103,7 +103,7 @@ func (l *State) CheckNumber(n int) float64 {
 	}
 	f, ok := l.ToNumber(v)
 	if !ok {
-		l.TypeError(n, TypeNumber)
+		l.typeError(n, TypeNumber)
 	}
 	return f
 }
@@ -131,7 +131,7 @@ func (l *State) CheckString(n int) string {
 	if !v.IsString() {
 		var ok bool
 		if v, ok = l.ToString(v); !ok {
-			l.TypeError(n, TypeString)
+			l.typeError(n, TypeString)
 		}
 		l.stack[l.base+n-1] = v
 	}

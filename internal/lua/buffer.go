@@ -21,7 +21,7 @@ func (b Buffer) Len() int { return len(b.l.buffer) - b.start }
 
 func (b Buffer) grow(n int) {
 	l := b.l
-	l.CheckStringSize(b.Len() + n)
+	l.checkStringSize(b.Len() + n)
 	size := max(len(l.buffer)+n, min(2*cap(l.buffer), b.start+l.options.MaxString), 256)
 	l.Charge(size)
 	l.buffer = append(make([]byte, 0, size), l.buffer...)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 // Error is a Lua error, a fault in source code, or an aborted run.
@@ -79,7 +81,7 @@ const (
 // chunkID shortens a chunk's name. One that starts with = or @ is a label or a
 // path, and any other is the source itself.
 func chunkID(name string, size int) string {
-	name, _, _ = strings.Cut(name, "\x00")
+	name = cstring.Of(name)
 	if label, ok := strings.CutPrefix(name, "="); ok {
 		return label[:min(len(label), size)]
 	}
@@ -157,8 +159,7 @@ const unnamed = -1
 func (l *State) failOperand(action string, v Value, operand int) {
 	if l.depth > 0 {
 		if n := l.frames[l.depth-1].operandNote(operand); n.kind != originNone {
-			name, _, _ := strings.Cut(n.name, "\x00")
-			l.fail(fmt.Sprintf("attempt to %s %s '%s' (a %s value)", action, n.kind, name, v.Type()))
+			l.fail(fmt.Sprintf("attempt to %s %s '%s' (a %s value)", action, n.kind, cstring.Of(n.name), v.Type()))
 		}
 	}
 	l.fail(fmt.Sprintf("attempt to %s a %s value", action, v.Type()))

@@ -165,8 +165,8 @@ func (l *State) cut(n int) []byte {
 	return l.chunk[start:start:l.chunkUsed]
 }
 
-// CheckStringSize raises an error if a string may not be n bytes long.
-func (l *State) CheckStringSize(n int) {
+// checkStringSize raises an error if a string may not be n bytes long.
+func (l *State) checkStringSize(n int) {
 	if n > l.options.MaxString && l.goDepth > 0 {
 		l.Raise(String("not enough memory: string is too long"))
 	}
@@ -175,7 +175,7 @@ func (l *State) CheckStringSize(n int) {
 // allocate returns an empty slice with room for a string of n bytes.
 func (l *State) allocate(n int) []byte {
 	if n > maxShortString {
-		l.CheckStringSize(n)
+		l.checkStringSize(n)
 	}
 	l.Charge(n)
 	switch {

@@ -108,7 +108,7 @@ func (l *State) setIndex(object, key, value Value) {
 	for range maxMetaChain {
 		handler := l.metamethod(object, eventNewIndex)
 		if t := object.Table(); t != nil {
-			l.CheckWritable(t)
+			l.checkWritable(t)
 			if handler.IsNil() || !t.Get(key).IsNil() {
 				l.ForceSet(t, key, value)
 				return

@@ -17,11 +17,11 @@ const (
 
 // The limits that Options has by default.
 const (
-	DefaultMaxMemory = 1 << 30
-	DefaultMaxString = 512 << 20
+	defaultMaxMemory = 1 << 30
+	defaultMaxString = 512 << 20
 )
 
-// Options configures a State. The zero value gives the defaults.
+// Options configures a State. The zero value allows 1 GB, and strings of 512 MB.
 type Options struct {
 	// MaxMemory bounds the bytes that a run can reach. A run may pass it by an
 	// eighth before that is noticed.
@@ -74,8 +74,8 @@ type function struct {
 
 // NewState returns a State whose table of globals is empty.
 func NewState(options Options) *State {
-	options.MaxMemory = cmp.Or(options.MaxMemory, DefaultMaxMemory)
-	options.MaxString = cmp.Or(options.MaxString, DefaultMaxString)
+	options.MaxMemory = cmp.Or(options.MaxMemory, defaultMaxMemory)
+	options.MaxString = cmp.Or(options.MaxString, defaultMaxString)
 	l := &State{
 		thread:     newThread(2*frameWindow, 32),
 		fuel:       PollInterval,

@@ -187,6 +187,14 @@ func (t *Table) Next(cursor int) (next int, key, value Value) {
 	return 0, Nil(), Nil()
 }
 
+// Count returns the number of entries. It takes time in proportion.
+func (t *Table) Count() (n int) {
+	for at, _, _ := t.Next(0); at > 0; at, _, _ = t.Next(at) {
+		n++
+	}
+	return n
+}
+
 // cursorAfter returns the cursor that follows key, if t has or had that key.
 func (t *Table) cursorAfter(key Value) (int, bool) {
 	if key.IsNil() {

@@ -81,8 +81,8 @@ func (l *State) ResetArray(t *Table, n int) {
 	l.widenSpan(t, n)
 }
 
-// CheckWritable raises an error if t is read-only.
-func (l *State) CheckWritable(t *Table) {
+// checkWritable raises an error if t is read-only.
+func (l *State) checkWritable(t *Table) {
 	if t.readOnly {
 		l.fail(readOnlyMessage)
 	}
@@ -91,19 +91,19 @@ func (l *State) CheckWritable(t *Table) {
 // SetMetatable sets the metatable of t, or removes it if meta is nil. It raises
 // an error if t is read-only.
 func (l *State) SetMetatable(t, meta *Table) {
-	l.CheckWritable(t)
+	l.checkWritable(t)
 	t.meta = meta
 }
 
 // RawSet sets t[key]. It raises an error if t is read-only, or key is nil or NaN.
 func (l *State) RawSet(t *Table, key, value Value) {
-	l.CheckWritable(t)
+	l.checkWritable(t)
 	l.ForceSet(t, key, value)
 }
 
 // SetAt is RawSet for an integer key.
 func (l *State) SetAt(t *Table, i int, value Value) {
-	l.CheckWritable(t)
+	l.checkWritable(t)
 	switch {
 	case !t.spans(i):
 		l.setNode(t, Int(i), value)

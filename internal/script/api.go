@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 // RedisVersion is the version of Redis whose behaviour Sorrel follows.
@@ -73,7 +74,7 @@ func (m *machine) errorReply(l *lua.State) int {
 	if l.NArgs() != 1 || !l.Arg(1).IsString() {
 		return l.Return(m.errorTable(badReplyArguments))
 	}
-	code, text, found := strings.Cut(strings.TrimPrefix(cString(l.Arg(1).Str()), "-"), " ")
+	code, text, found := strings.Cut(strings.TrimPrefix(cstring.Of(l.Arg(1).Str()), "-"), " ")
 	if !found {
 		code, text = "ERR", code
 	}

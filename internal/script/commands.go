@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -36,6 +37,25 @@ func (e *Engine) runners(name string, run func(*command.Call) error, subject, su
 	readOnly.Flags |= command.ReadOnly
 	plain.Flags, plain.MayWrite = plain.Flags|command.MayReplicate, e.mayWrite
 	return []command.Spec{plain, readOnly}
+}
+
+// mayWrite reports whether the script or function that c would run lacks the
+// no-writes flag. It changes nothing, so it needs no gate.
+func (e *Engine) mayWrite(c *command.Call) bool {
+	var flags Flags
+	switch subject := c.Args[1]; c.Spec.Name {
+	case "eval":
+		flags, _, _ = scriptFlags(string(subject[:bytes.IndexByte(subject, '\n')+1]))
+	case "evalsha":
+		if s := e.cache.find(subject); s != nil {
+			flags = s.flags
+		}
+	case "fcall":
+		if f := e.registry.find(subject); f != nil {
+			flags = f.flags
+		}
+	}
+	return flags&NoWrites == 0
 }
 
 func (e *Engine) scriptCommands() []command.Spec {
@@ -96,8 +116,4 @@ func (e *Engine) kill(c *command.Call) error {
 // validFlush reports whether a FLUSH subcommand has no argument but its mode.
 func validFlush(c *command.Call) bool {
 	return len(c.Args) == 2 || len(c.Args) == 3 && (command.Is(c.Args[2], "sync") || command.Is(c.Args[2], "async"))
-}
-
-func tooManyArguments(c *command.Call) error {
-	return command.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try FUNCTION HELP.", c.Args[1])
 }

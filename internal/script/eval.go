@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 const errNoScript command.Error = "NOSCRIPT No matching script. Please use EVAL."
@@ -38,7 +39,7 @@ func (e *Engine) compile(text []byte) (*cached, error) {
 	}
 	proto, err := lua.Compile("@user_script", code)
 	if err != nil {
-		return nil, command.Errorf("Error compiling script (new function): %s", cString(err.Error()))
+		return nil, command.Errorf("Error compiling script (new function): %s", cstring.Of(err.Error()))
 	}
 	if e.scripts == nil {
 		e.scripts = e.newScriptMachine()

@@ -12,8 +12,7 @@ import (
 )
 
 func (e *Engine) fcall(c *command.Call) error {
-	var room [64]byte
-	f := e.registry.functions[string(command.AppendLower(room[:0], c.Args[1]))]
+	f := e.registry.find(c.Args[1])
 	if f == nil {
 		return command.Error("ERR Function not found")
 	}
@@ -235,4 +234,8 @@ func (e *Engine) readDump(payload []byte, timeout time.Duration) (registry, erro
 			}
 		}
 	}
+}
+
+func tooManyArguments(c *command.Call) error {
+	return command.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try FUNCTION HELP.", c.Args[1])
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 // loadTimeout bounds the code of a library that a client loads.
@@ -43,6 +44,12 @@ func sortedValues[V any](m map[string]V) (values []V) {
 		values = append(values, m[name])
 	}
 	return values
+}
+
+// find returns the function with a name in any letter case, or nil.
+func (r registry) find(name []byte) *function {
+	var room [64]byte
+	return r.functions[string(command.AppendLower(room[:0], name))]
 }
 
 // add adds lib, in place of any library of its name.
@@ -112,7 +119,7 @@ func (e *Engine) load(r registry, source []byte, replace bool, timeout time.Dura
 	}
 	proto, err := lua.Compile("@user_function", code)
 	if err != nil {
-		return nil, command.Errorf("Error compiling function: %s", cString(err.Error()))
+		return nil, command.Errorf("Error compiling function: %s", cstring.Of(err.Error()))
 	}
 	lib.size = len(source) + proto.Size()
 	if e.functions == nil {

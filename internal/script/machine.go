@@ -3,10 +3,10 @@ package script
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 	"github.com/sorreldb/sorrel/internal/lua/stdlib"
 )
 
@@ -62,7 +62,7 @@ func missingGlobal(l *lua.State) int {
 	if !ok {
 		l.Errorf("Second argument to luaProtectedTableError must be a string or number")
 	}
-	l.Errorf("Script attempted to access nonexistent global variable '%s'", cString(name.Str()))
+	l.Errorf("Script attempted to access nonexistent global variable '%s'", cstring.Of(name.Str()))
 	return 0
 }
 
@@ -130,10 +130,10 @@ func (m *machine) finish(result lua.Value, err error) {
 func (m *machine) describe(failure *lua.Error) (text string, counted bool) {
 	t := failure.Value.Table()
 	if t == nil {
-		return "ERR " + cString(failure.Value.String()), false
+		return "ERR " + cstring.Of(failure.Value.String()), false
 	}
 	if text := t.Get(m.fields.err); text.IsString() || text.IsNumber() {
-		return cString(text.String()), t.Get(m.fields.counted).Truthy()
+		return cstring.Of(text.String()), t.Get(m.fields.counted).Truthy()
 	}
 	return "ERR unknown error", false
 }
@@ -148,10 +148,4 @@ func (e *Engine) interrupt() error {
 		return err
 	}
 	return errors.New("Script killed by user with SCRIPT KILL...") //nolint:staticcheck,revive // Redis's words
-}
-
-// cString returns as much of s as Redis would keep.
-func cString(s string) string {
-	s, _, _ = strings.Cut(s, "\x00")
-	return s
 }

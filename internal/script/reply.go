@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 	"github.com/sorreldb/sorrel/internal/resp"
 )
 
@@ -63,25 +64,25 @@ func (m *machine) replyTable(out *resp.Writer, t *lua.Table, depth int) {
 func (m *machine) replyTyped(out *resp.Writer, t *lua.Table, depth int) bool {
 	f := &m.fields
 	if v := t.Get(f.err); v.IsString() {
-		m.replyError(out, cString(m.spend(v)), t.Get(f.counted).Truthy())
+		m.replyError(out, cstring.Of(m.spend(v)), t.Get(f.counted).Truthy())
 	} else if v = t.Get(f.ok); v.IsString() {
-		out.Status(cString(m.spend(v)))
+		out.Status(cstring.Of(m.spend(v)))
 	} else if v = t.Get(f.double); v.IsNumber() {
 		out.Double(v.Num())
 	} else if v = t.Get(f.bigNumber); v.IsString() {
 		out.BigNumber(strings.NewReplacer("\r", " ", "\n", " ").Replace(m.spend(v)))
 	} else if parts := t.Get(f.verbatim).Table(); parts != nil && parts.Get(f.format).IsString() && parts.Get(f.text).IsString() {
 		format := parts.Get(f.format).Str()
-		format = cString(format[:min(len(format), formatLength)]) + "   "
+		format = cstring.Of(format[:min(len(format), formatLength)]) + "   "
 		out.VerbatimAs(format[:formatLength], m.spend(parts.Get(f.text)))
 	} else if pairs := t.Get(f.pairs).Table(); pairs != nil {
-		out.Map(countEntries(pairs))
+		out.Map(pairs.Count())
 		for at, key, value := pairs.Next(0); at > 0; at, key, value = pairs.Next(at) {
 			m.reply(out, key, depth+1)
 			m.reply(out, value, depth+1)
 		}
 	} else if set := t.Get(f.set).Table(); set != nil {
-		out.Set(countEntries(set))
+		out.Set(set.Count())
 		for at, key, _ := set.Next(0); at > 0; at, key, _ = set.Next(at) {
 			m.reply(out, key, depth+1)
 		}
@@ -95,13 +96,6 @@ func (m *machine) replyTyped(out *resp.Writer, t *lua.Table, depth int) bool {
 func (m *machine) spend(v lua.Value) string {
 	m.room -= len(v.Str())
 	return v.Str()
-}
-
-func countEntries(t *lua.Table) (n int) {
-	for at, _, _ := t.Next(0); at > 0; at, _, _ = t.Next(at) {
-		n++
-	}
-	return n
 }
 
 func (m *machine) replyError(out *resp.Writer, text string, counted bool) {

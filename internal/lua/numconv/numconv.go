@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 // Precision is the number of significant digits that Lua prints.
@@ -31,20 +33,6 @@ func AppendFloat(dst []byte, f float64, verb byte, precision int) []byte {
 		return append(dst, "nan"...)
 	}
 	return append(dst, "inf"...)
-}
-
-// IsSpace reports whether C's isspace accepts c.
-func IsSpace(c byte) bool { return c == ' ' || c-'\t' < 5 }
-
-// Digit returns the value of c as a digit of a base up to 36, or 36 if it is none.
-func Digit(c byte) int {
-	switch {
-	case c-'0' < 10:
-		return int(c - '0')
-	case c|0x20-'a' < 26:
-		return int(c|0x20-'a') + 10
-	}
-	return 36
 }
 
 // Parse converts all of s, which may have space around it, to a number.
@@ -152,7 +140,7 @@ func nanPayload(s string) int {
 		return 0
 	}
 	n := 1
-	for n < len(s) && (Digit(s[n]) < 36 || s[n] == '_') {
+	for n < len(s) && (cstring.Digit(s[n]) < 36 || s[n] == '_') {
 		n++
 	}
 	if strings.HasPrefix(s[n:], ")") {
@@ -169,7 +157,7 @@ func sign(s string) (negative bool, length int) {
 }
 
 func skipDigits(s string, at, base int) int {
-	for at < len(s) && Digit(s[at]) < base {
+	for at < len(s) && cstring.Digit(s[at]) < base {
 		at++
 	}
 	return at
@@ -180,7 +168,7 @@ func hasPrefixFold(s, prefix string) bool {
 }
 
 func trimSpace(s string) string {
-	for s != "" && IsSpace(s[0]) {
+	for s != "" && cstring.IsSpace(s[0]) {
 		s = s[1:]
 	}
 	return s

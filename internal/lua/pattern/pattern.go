@@ -5,7 +5,7 @@ package pattern
 import (
 	"strings"
 
-	"github.com/sorreldb/sorrel/internal/lua/numconv"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 // Limits of a pattern.
@@ -45,9 +45,7 @@ type Matcher struct {
 // Init readies m. The pattern ends at its first zero byte. A leading ^ anchors it if mayAnchor is set.
 func (m *Matcher) Init(host Host, subject, pattern string, mayAnchor bool) {
 	host.Spend(len(pattern))
-	if end := strings.IndexByte(pattern, 0); end >= 0 {
-		pattern = pattern[:end]
-	}
+	pattern = cstring.Of(pattern)
 	if mayAnchor {
 		pattern, m.anchored = strings.CutPrefix(pattern, "^")
 	}
@@ -349,15 +347,15 @@ func inClass(class, c byte) bool {
 	case 'l':
 		member = c-'a' < 26
 	case 'p':
-		member = c > ' ' && c < 0x7f && numconv.Digit(c) == 36
+		member = c > ' ' && c < 0x7f && cstring.Digit(c) == 36
 	case 's':
-		member = numconv.IsSpace(c)
+		member = cstring.IsSpace(c)
 	case 'u':
 		member = c-'A' < 26
 	case 'w':
-		member = numconv.Digit(c) < 36
+		member = cstring.Digit(c) < 36
 	case 'x':
-		member = numconv.Digit(c) < 16
+		member = cstring.Digit(c) < 16
 	case 'z':
 		member = c == 0
 	default:

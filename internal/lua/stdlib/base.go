@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 	"github.com/sorreldb/sorrel/internal/lua/numconv"
 )
 
@@ -40,15 +41,9 @@ func openBase(l *lua.State, globals *lua.Table) {
 
 func assert(l *lua.State) int {
 	if !l.CheckAny(1).Truthy() {
-		l.Errorf("%s", cString(l.OptString(2, "assertion failed!")))
+		l.Errorf("%s", cstring.Of(l.OptString(2, "assertion failed!")))
 	}
 	return l.NArgs()
-}
-
-// cString returns as much of s as C would see.
-func cString(s string) string {
-	s, _, _ = strings.Cut(s, "\x00")
-	return s
 }
 
 // newCollectGarbage leaves collecting to Go. The tuning options only remember their values.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 	"github.com/sorreldb/sorrel/internal/lua/numconv"
 )
 
@@ -97,12 +98,12 @@ func (d directive) write(l *lua.State, out lua.Buffer, arg int) {
 		if len(s) >= copiedWhole {
 			out.Add(s)
 		} else {
-			d.pad(out, "", lua.String(cString(s)).ReadOnlyBytes(), false)
+			d.pad(out, "", lua.String(cstring.Of(s)).ReadOnlyBytes(), false)
 		}
 	case 'q':
 		quote(l, out, l.CheckString(arg))
 	default:
-		l.Errorf("invalid option '%%%s' to 'format'", cString(string([]byte{d.verb})))
+		l.Errorf("invalid option '%%%s' to 'format'", cstring.Of(string([]byte{d.verb})))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 	"github.com/sorreldb/sorrel/internal/lua/pattern"
 )
 
@@ -55,7 +56,7 @@ func searchArgs(l *lua.State) (subject, expression string, from int) {
 
 func stringFind(l *lua.State) int {
 	subject, expression, from := searchArgs(l)
-	if l.Arg(4).Truthy() || !strings.ContainsAny(cString(expression), "^$*+?.([%-") {
+	if l.Arg(4).Truthy() || !strings.ContainsAny(cstring.Of(expression), "^$*+?.([%-") {
 		at := strings.Index(subject[from:], expression)
 		if at < 0 {
 			l.SpendBytes(len(subject) - from + len(expression))

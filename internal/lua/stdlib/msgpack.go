@@ -111,11 +111,7 @@ func (p *packer) table(t *lua.Table, depth int) {
 		}
 		return
 	}
-	count = 0
-	for at, _, _ := t.Next(0); at > 0; at, _, _ = t.Next(at) {
-		count++
-	}
-	p.out.AddBytes(msgp.AppendMapHeader(p.scratch[:0], uint32(count)))
+	p.out.AddBytes(msgp.AppendMapHeader(p.scratch[:0], uint32(t.Count())))
 	for at, key, value := p.l.Next(t, 0); at > 0; at, key, value = p.l.Next(t, at) {
 		p.value(key, depth)
 		p.value(value, depth)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/lua"
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 )
 
 const (
@@ -29,7 +30,7 @@ type layout struct {
 func newLayout(l *lua.State) layout {
 	format := l.CheckString(1)
 	l.SpendBytes(len(format))
-	return layout{l: l, format: cString(format), alignment: 1}
+	return layout{l: l, format: cstring.Of(format), alignment: 1}
 }
 
 func (f *layout) number(fallback int) int {

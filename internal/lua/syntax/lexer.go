@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/sorreldb/sorrel/internal/lua/cstring"
 	"github.com/sorreldb/sorrel/internal/lua/numconv"
 )
 
@@ -44,8 +45,7 @@ type lexer struct {
 }
 
 func (x *lexer) failNear(message, near string) {
-	near, _, _ = strings.Cut(near, "\x00")
-	panic(&Error{Line: x.line, Message: message + " near '" + near + "'"})
+	panic(&Error{Line: x.line, Message: message + " near '" + cstring.Of(near) + "'"})
 }
 
 // peek returns the byte n places ahead, or 0 past the end.
@@ -60,7 +60,7 @@ func (x *lexer) atEnd() bool { return x.at >= len(x.src) }
 
 func isNewline(c byte) bool  { return c == '\n' || c == '\r' }
 func isDigit(c byte) bool    { return c-'0' < 10 }
-func isNameByte(c byte) bool { return c == '_' || numconv.Digit(c) < 36 }
+func isNameByte(c byte) bool { return c == '_' || cstring.Digit(c) < 36 }
 
 func isKeyword(s string) bool {
 	switch s {
@@ -90,7 +90,7 @@ func (x *lexer) skipBlanks() {
 		switch c := x.peek(0); {
 		case isNewline(c):
 			x.newline()
-		case numconv.IsSpace(c):
+		case cstring.IsSpace(c):
 			x.at++
 		case c == '-' && x.peek(1) == '-':
 			x.at += 2
