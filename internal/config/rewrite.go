@@ -140,7 +140,7 @@ func (c *Config) replaceLines(text []byte, rows []*setting) (out []byte) {
 		case !slices.Contains(rows, row), row.name() == "dir" && i < lastInclude: // includes start from it
 			out = append(append(out, bytes.TrimSuffix(line, []byte("\n"))...), '\n')
 		case i > lastInclude && !written[row]:
-			out, written[row] = c.appendLine(out, row), true
+			out, written[row] = c.appendSetting(out, row, lastInclude >= 0), true
 		}
 	}
 	for _, row := range rows {
@@ -150,7 +150,7 @@ func (c *Config) replaceLines(text []byte, rows []*setting) (out []byte) {
 		if !bytes.Contains(out, []byte(rewriteHeading)) {
 			out = append(out, "\n"+rewriteHeading...)
 		}
-		out = c.appendLine(out, row)
+		out = c.appendSetting(out, row, lastInclude >= 0)
 	}
 	return out
 }
@@ -160,8 +160,11 @@ func directiveName(line []byte) string {
 	return d.name
 }
 
-func (c *Config) appendLine(dst []byte, row *setting) []byte {
+func (c *Config) appendSetting(dst []byte, row *setting, afterInclude bool) []byte {
 	values := []string{c.toWrite(row)}
+	if row.name() == "save" && values[0] != "" && afterInclude {
+		dst = appendDirective(dst, "save", []string{""}) // or it would add to an included file's
+	}
 	if row.name() == "replicaof" && values[0] == "" {
 		values[0] = "no one" // Redis refuses an empty value
 	}

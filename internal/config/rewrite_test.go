@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,5 +73,24 @@ func TestRewriteLeavesABrokenFileAlone(t *testing.T) {
 	err := s.Rewrite()
 	if text, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "nosuch") || string(text) != "nosuch 1\n" {
 		t.Errorf("got %v, and the file has %q", err, text)
+	}
+}
+
+func TestRewriteWithdrawsAnIncludedFilesSavePoints(t *testing.T) {
+	included := filepath.ToSlash(filepath.Join(t.TempDir(), "more.conf"))
+	if err := os.WriteFile(included, []byte("save 900 1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	include := "include '" + included + "'\n"
+	s, path := storeFromFile(t, include+"save 300 10\n")
+	for _, c := range []struct{ value, lines string }{
+		{"60 1", "save \"\"\nsave 60 1\n"}, {"5 5 6 6", "save \"\"\nsave 5 5 6 6\n"}, {"", "save \"\"\n"},
+	} {
+		if err := errors.Join(s.Set(false, []Pair{{"save", c.value}}), s.Rewrite()); err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := os.ReadFile(path); string(got) != include+c.lines {
+			t.Errorf("save %q gave\n%s", c.value, got)
+		}
 	}
 }
