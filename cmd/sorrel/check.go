@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/config"
@@ -22,7 +21,11 @@ func check(args []string) error {
 	flags := flag.NewFlagSet("check", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	salvage := flags.String("salvage", "", "")
-	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Println(checkUsage)
+		return nil
+	case err != nil || flags.NArg() == 0:
 		return errors.Join(err, errors.New(checkUsage))
 	}
 	cfg, err := config.Load(append([]string{"--dir"}, flags.Args()...))
@@ -33,7 +36,7 @@ func check(args []string) error {
 	if *salvage != "" {
 		kept, err := persist.Salvage(options, *salvage)
 		if err == nil {
-			describe(os.Stdout, kept)
+			describe(kept)
 			fmt.Println("salvaged into", *salvage)
 		}
 		return err
@@ -43,7 +46,7 @@ func check(args []string) error {
 		return err
 	}
 	for _, finding := range report.Findings {
-		describe(os.Stdout, finding)
+		describe(finding)
 	}
 	switch {
 	case report.Err() != nil:
@@ -57,17 +60,17 @@ func check(args []string) error {
 	return report.Err()
 }
 
-func describe(out io.Writer, f persist.Finding) {
-	fmt.Fprintf(out, "%s: %d keys, then %d commands\n", f.Path, f.Keys, f.Commands)
+func describe(f persist.Finding) {
+	fmt.Printf("%s: %d keys, then %d commands\n", f.Path, f.Keys, f.Commands)
 	for _, name := range slices.Sorted(maps.Keys(f.Foreign)) {
 		if !rdbvalue.IsFilter(name) {
-			fmt.Fprintf(out, "  %d keys have the type %s, and need --skip-unloadable yes\n", f.Foreign[name], name)
+			fmt.Printf("  %d keys have the type %s, and need --skip-unloadable yes\n", f.Foreign[name], name)
 		}
 	}
 	if t := f.Dropped; t != nil {
-		fmt.Fprintf(out, "  a torn end of %d bytes, at offset %d of %s, is dropped\n", t.Bytes, t.Offset, t.Path)
+		fmt.Printf("  a torn end of %d bytes, at offset %d of %s, is dropped\n", t.Bytes, t.Offset, t.Path)
 	}
 	if f.Err != nil {
-		fmt.Fprintf(out, "  stops there: %v\n", f.Err)
+		fmt.Printf("  stops there: %v\n", f.Err)
 	}
 }
