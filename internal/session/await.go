@@ -11,7 +11,8 @@ import (
 )
 
 // An Answer writes a reply and returns true, if what it waits for has happened or
-// this is its last chance. Otherwise it sees to it that the session is woken.
+// this is its last chance. Otherwise it sees to it that the session is woken. It
+// always has a last chance, though its reply may then be dropped.
 type Answer func(out *resp.Writer, last bool) bool
 
 // awaited is a command that waits for something other than a key.
@@ -73,6 +74,7 @@ func (s *Session) checkAwaited() {
 	}
 	w.keys.Begin()
 	if failed {
+		a.abandon()
 		s.replyError(*stopped)
 	}
 	if a.muted {
@@ -82,6 +84,14 @@ func (s *Session) checkAwaited() {
 	s.endWait()
 	w.keys.End()
 	s.activeAt.Store(int64(w.uptime))
+}
+
+// abandon lets an Answer that nobody will hear forget the session.
+func (a *awaited) abandon() {
+	if a.answer != nil {
+		a.answer(new(resp.Writer), true)
+		a.answer = nil
+	}
 }
 
 func (s *Session) stopAwaiting(err error) bool {

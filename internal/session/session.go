@@ -148,6 +148,7 @@ func (s *Session) Close() {
 	w.keys.Begin()
 	defer w.keys.End()
 	s.stopWaiting()
+	s.awaited.abandon()
 	s.job.Abandon(&w.call)
 	s.inbox.Close()
 	if s.feed != nil {

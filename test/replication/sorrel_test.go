@@ -3,14 +3,18 @@ package replication
 import (
 	"crypto/rand"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/sorreldb/sorrel/internal/certtest"
+	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
+	"github.com/sorreldb/sorrel/internal/session"
 )
 
 func pair(t *testing.T, flags ...string) (primary, replica *node) {
@@ -37,6 +41,28 @@ func TestWaitAlone(t *testing.T) {
 	other.awaitInfo("blocked_clients", "1")
 	other.Expect(":1\r\n", "CLIENT", "UNBLOCK", id)
 	s.ExpectNext(":0\r\n")
+}
+
+func TestAClientThatLeavesDuringWaitIsForgotten(t *testing.T) {
+	t.Parallel()
+	for _, unblocked := range []bool{false, true} {
+		s := servertest.Start(t, "--threads", "1")
+		leaver, other := at(t, s.Addr), at(t, s.Addr)
+		id, _ := leaver.Do("CLIENT", "ID").Int()
+		var left weak.Pointer[session.Session]
+		s.Engine.Exclusively(func(*keyspace.Worker) { left = weak.Make(s.Engine.Session(id)) })
+		leaver.Send("WAIT", "1", "0")
+		if other.awaitInfo("blocked_clients", "1"); unblocked {
+			other.Expect(":1\r\n", "CLIENT", "UNBLOCK", strconv.FormatInt(id, 10), "ERROR")
+			resptest.ExpectError(t, leaver.Receive(), "UNBLOCKED")
+		}
+		leaver.Client.Close()
+		resptest.Await(t, "the session to be freed", func() bool {
+			other.Do("PING") // the worker keeps its last client
+			runtime.GC()
+			return left.Value() == nil
+		})
+	}
 }
 
 func TestWait(t *testing.T) {
