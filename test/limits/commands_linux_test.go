@@ -3,6 +3,7 @@ package limits
 import (
 	"encoding/binary"
 	"hash/crc64"
+	"strconv"
 	"strings"
 )
 
@@ -31,6 +32,35 @@ func commandTrials() []trial {
 			c.want("OK", "MSET", "a", repeat("a", 12_000), "b", repeat("b", 12_000))
 			c.refuse("proto-max-bulk-len", "LCS", "a", "b")
 		}},
+		{name: "strings of 2 GB", flags: "--proto-max-bulk-len 8gb", run: func(c client) {
+			c.refuse("maximum allowed size", "SETRANGE", "k", "2147483648", "v")
+			c.refuse("ERR", "SETBIT", "k", "17179869184", "1")
+		}},
+		{name: "longest string", flags: "--proto-max-bulk-len 8gb", large: true, run: func(c client) {
+			c.want(":2147483647", "SETRANGE", "k", "2147483646", "v")
+			c.refuse("maximum allowed size", "APPEND", "k", "vv")
+		}},
+		{name: "count of a scan", flags: "--enable-debug-command yes", run: func(c client) {
+			c.want("OK", "DEBUG", "POPULATE", "300000")
+			if found := len(c.want("*2", "SCAN", "0", "COUNT", "1000000").Strings()); found > 251_000 {
+				c.t.Errorf("one call gave %d keys", found)
+			}
+		}},
+		{name: "logs of commands", flags: "--slowlog-log-slower-than 0", run: func(c client) {
+			c.want(":0", series("EXISTS", 100, repeat("k", 1000))...)
+			c.want(repeat("k", 128)+"... (872 more bytes)\r\n$23\r\n... (70 more arguments)", "SLOWLOG", "GET", "1")
+			for i := range 200 {
+				c.refuse("WRONGPASS", "AUTH", strconv.Itoa(i), "wrong")
+			}
+			c.want(":128", "SLOWLOG", "LEN")
+			c.want("*128\r", "ACL", "LOG", "1000")
+		}},
+		{name: "maxmemory", flags: "--maxmemory 16mb", run: func(c client) {
+			c.repeatMB(8, "RPUSH", "l")
+			c.want(":", "SETRANGE", "k", "16000000", "v")
+			c.refuse("OOM", "SET", "more", "v")
+			c.want(":8", "LLEN", "l")
+		}},
 		{name: "longest LCS", large: true, run: func(c client) {
 			c.want("OK", "MSET", "a", repeat("ab", 5700), "b", repeat("ba", 5700))
 			c.want("$11399", "LCS", "a", "b")
@@ -53,6 +83,8 @@ func commandTrials() []trial {
 			}
 			c.want("*", "MEMORY", "BIGKEYS", "COUNT", "10000")
 			c.refuse("from 1 to 10000", "MEMORY", "BIGKEYS", "COUNT", "10001")
+			c.want("prefixes", "MEMORY", "PREFIXES", "COUNT", "10000")
+			c.refuse("from 1 to 10000", "MEMORY", "PREFIXES", "COUNT", "10001")
 			c.want(":", "LOCK", "lock", repeat("o", 4096), "1000")
 			c.refuse("4096 bytes", "LOCK", "lock", repeat("o", 4097), "1000")
 			c.want("OK", series("CLIENT TRACKING ON BCAST", 4096, "PREFIX\t#:")...)

@@ -4,4 +4,7 @@
 //
 // The cases that need gigabytes or seconds run only with -large. With -v, each
 // case prints the time and memory that the server took.
+//
+// Two limits are not tried: 2 TB of data, and the 160 seconds of spikes that LATENCY
+// keeps. The machine's memory is tried in test/engine, which can pretend to have less.
 package limits

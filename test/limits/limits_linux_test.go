@@ -1,8 +1,10 @@
 package limits
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -39,7 +41,7 @@ type trial struct {
 
 func TestLimits(t *testing.T) {
 	binary := program.Build(t)
-	for _, tr := range slices.Concat(protocolTrials(), commandTrials(), scriptTrials()) {
+	for _, tr := range slices.Concat(protocolTrials(), listenerTrials(), commandTrials(), scriptTrials()) {
 		if tr.large && !*large {
 			continue
 		}
@@ -124,6 +126,16 @@ func (c client) refuseBytes(cause, request string) {
 func (c client) awaitCount(field string) {
 	c.t.Helper()
 	resptest.Await(c.t, field, func() bool { return strings.Contains(c.Do("INFO").Text, field+":1\r") })
+}
+
+// awaitClosed reads whatever the server has sent, until it closes the connection.
+func (c client) awaitClosed() {
+	c.t.Helper()
+	conn := c.Client.NetConn()
+	_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
+		c.t.Error("the connection is still open")
+	}
 }
 
 func repeat(s string, n int) string { return strings.Repeat(s, n) }

@@ -73,6 +73,22 @@ func protocolTrials() []trial {
 			stranger.flood(repeat("GET k\r\n", 10_000), 200*mb)
 			c.awaitCount("connected_clients")
 		}},
+		{name: "unrun input before login", run: func(c client) {
+			c.want("OK", "CONFIG", "SET", "requirepass", password)
+			stranger := c.another()
+			stranger.refuse("NOAUTH", "PING")
+			c.want("OK", "CLIENT", "PAUSE", "1000")
+			stranger.flood(repeat(wire("AUTH", "wrong"), 12_000), 1)
+			stranger.awaitClosed()
+			c.awaitCount("client_query_buffer_limit_disconnections")
+		}},
+		{name: "most clients", large: true, run: func(c client) {
+			for range 9999 {
+				c.another().want("PONG", "PING")
+			}
+			c.refuseBytes("max number of clients", "")
+			c.want("OK", "CONFIG", "SET", "maxclients", "10001")
+		}},
 		{name: "clients", flags: "--maxclients 50", run: func(c client) {
 			var last client
 			for range 48 {

@@ -1,6 +1,8 @@
 package limits
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -8,6 +10,23 @@ import (
 func (c client) eval(part, script string) { c.t.Helper(); c.want(part, "EVAL", script, "0") }
 
 func (c client) refuseEval(cause, script string) { c.t.Helper(); c.refuse(cause, "EVAL", script, "0") }
+
+// wantLongReply reads a script's reply without keeping it. No value may hold a line break.
+func (c client) wantLongReply(script string, cutShort bool) {
+	c.t.Helper()
+	other := c.another()
+	other.SendRaw(wire("EVAL", script, "0") + wire("PING"))
+	lines, size, errs := bufio.NewScanner(other.Client.NetConn()), 0, 0
+	lines.Buffer(nil, 2*mb)
+	for lines.Scan() && string(lines.Bytes()) != "+PONG" {
+		if size += len(lines.Bytes()); bytes.HasPrefix(lines.Bytes(), []byte("-ERR")) {
+			errs++
+		}
+	}
+	if lines.Text() != "+PONG" || errs > 0 != cutShort {
+		c.t.Errorf("%q gave %d bytes with %d errors, and then %.40q (%v)", script, size, errs, lines.Text(), lines.Err())
+	}
+}
 
 // sources tries scripts of nearly size bytes, each of which repeats one construct.
 func sources(size int) func(client) {
@@ -67,6 +86,21 @@ func scriptTrials() []trial {
 				c.eval(":", fmt.Sprint("return ", i))
 			}
 			c.want("number_of_cached_scripts:500\r", "INFO", "memory")
+		}},
+		{name: "bytes of cached scripts", run: func(c client) {
+			for i := range 10 {
+				c.eval(":", fmt.Sprint("return ", i, repeat(" ", 7*mb)))
+			}
+			c.want("number_of_cached_scripts:9\r", "INFO", "memory")
+		}},
+		{name: "reply of a script", large: true, run: func(c client) {
+			const megabytes = "local s, t = string.rep('v', 2^20), {} for i = 1, %d do t[i] = s end return t"
+			c.wantLongReply(fmt.Sprintf(megabytes, 1023), false)
+			c.another().Send("EVAL", fmt.Sprintf(megabytes, 100_000), "0")
+			c.awaitCount("client_output_buffer_limit_disconnections") // the errors take it past that limit too
+			c.want("OK", "CONFIG", "SET", "client-output-buffer-limit", "normal 0 0 0")
+			c.wantLongReply(fmt.Sprintf(megabytes, 100_000), true)
+			c.wantLongReply("local t = {} for i = 1, 100 do t = {t, t} end return t", true)
 		}},
 		{name: "loading a function", run: func(c client) {
 			c.refuse("timeout", "FUNCTION", "LOAD", "#!lua name=endless\nwhile true do end")
