@@ -111,11 +111,7 @@ func run(t *testing.T, c *resptest.Conn, commands ...string) {
 
 func dataOf(t *testing.T, c *resptest.Conn) workload.Dataset {
 	t.Helper()
-	data, err := workload.Dump(c.Client)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
+	return workload.MustDump(t, c.Client)
 }
 
 func expectData(t *testing.T, c *resptest.Conn, want workload.Dataset) {

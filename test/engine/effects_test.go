@@ -79,15 +79,11 @@ func TestTheEffectsOfSorrelsCommandsAreRedisCommands(t *testing.T) {
 			t.Fatalf("%s: %v", command, reply)
 		}
 	}
-	want, err := workload.Dump(c.Client)
-	if err != nil {
-		t.Fatal(err)
-	}
+	want := workload.MustDump(t, c.Client)
 	var log []byte
 	s.Engine.Exclusively(func(*keyspace.Worker) { log = bytes.Clone(effects.Bytes()) })
 	replay(t, redis, log)
-	got, err := workload.Dump(redis.Client)
-	if differences := got.Diff(want, 0); err != nil || len(differences) > 0 {
-		t.Error(err, differences)
+	if differences := workload.MustDump(t, redis.Client).Diff(want, 0); len(differences) > 0 {
+		t.Error(differences)
 	}
 }

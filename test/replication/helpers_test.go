@@ -82,24 +82,9 @@ func (n *node) catchUp(primary *node) {
 	})
 }
 
-func (n *node) client() *resptest.Client {
-	n.t.Helper()
-	client, err := resptest.Dial(n.addr)
-	if err != nil {
-		n.t.Fatal(err)
-	}
-	n.t.Cleanup(func() { client.Close() })
-	return client
-}
+func (n *node) client() *resptest.Client { return resptest.Connect(n.t, n.addr).Client }
 
-func (n *node) dump() workload.Dataset {
-	n.t.Helper()
-	data, err := workload.Dump(n.client())
-	if err != nil {
-		n.t.Fatal(err)
-	}
-	return data
-}
+func (n *node) dump() workload.Dataset { return workload.MustDump(n.t, n.client()) }
 
 func (n *node) expectDataOf(primary *node) {
 	n.t.Helper()

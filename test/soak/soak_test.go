@@ -197,11 +197,7 @@ func (s *soak) read(c *resptest.Conn) workload.Dataset {
 			s.t.Fatal(err)
 		}
 	}
-	data, err := workload.Dump(c.Client)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	return data
+	return workload.MustDump(s.t, c.Client)
 }
 
 func (s *soak) expectSame(what string, got, want workload.Dataset) {

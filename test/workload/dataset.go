@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
@@ -48,6 +49,16 @@ var readers = map[string]reader{
 	// A filter cannot be read back, so its dump stands for it.
 	"MBbloom--": {[]string{"DUMP", theKey}, 1, false},
 	"MBbloomCF": {[]string{"DUMP", theKey}, 1, false},
+}
+
+// MustDump is Dump for a test, which an error ends.
+func MustDump(t testing.TB, client *resptest.Client) Dataset {
+	t.Helper()
+	data, err := Dump(client)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }
 
 // Dump reads every database of a server that nobody is writing to. It leaves database 0 selected.
