@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/sorreldb/sorrel/internal/invariants"
@@ -21,9 +22,11 @@ const (
 type chunk struct {
 	blockSize [pagesPerChunk]uint32
 	slabs     [pagesPerChunk]*slab
-	free      uint64 // pages in no slab
-	returned  uint64 // free pages that take no memory
-	split     bool   // huge pages are off, since some pages were returned
+	free      uint64       // pages in no slab
+	returned  uint64       // free pages that take no memory
+	huge      bool         // it was mapped with huge pages
+	split     bool         // huge pages are off, since some pages were returned
+	warming   atomic.Int32 // goroutines touching it, which Trim must not undo or outrun
 	number    int
 	memory    []byte
 	mapping   []byte // memory, with slack to align it
@@ -55,7 +58,7 @@ func (h *Heap) addChunk(size int) *chunk {
 	} else {
 		c.mapping = mustMap(size + hugePage)
 		c.memory = c.mapping[-uintptr(unsafe.Pointer(&c.mapping[0]))%hugePage:][:size]
-		if h.mapped >= hugePagesFrom {
+		if c.huge = h.mapped >= hugePagesFrom; c.huge {
 			adviseHugePages(c.mapping, fillsHugePages(size))
 		}
 	}
@@ -117,10 +120,15 @@ func (h *Heap) findPages(count int) (*chunk, int) {
 			return c, first
 		}
 	}
+	return h.addBlankChunk(), 0
+}
+
+func (h *Heap) addBlankChunk() *chunk {
 	c := h.addChunk(chunkSize)
-	c.free, c.returned = allPages, allPages
+	h.setFreePages(c, allPages)
+	c.returned = allPages
 	h.returned += chunkSize
-	return c, 0
+	return c
 }
 
 func (h *Heap) newSlab(cl *class) *slab {
@@ -131,6 +139,7 @@ func (h *Heap) newSlab(cl *class) *slab {
 	h.setFreePages(c, c.free&^mask)
 	h.returned -= pageBytes(c.returned & mask)
 	h.active += pageBytes(mask)
+	h.warmAfter(c, c.returned&mask)
 	c.returned &^= mask
 	if c.split && c.returned == 0 {
 		c.split = false
@@ -163,6 +172,9 @@ func (h *Heap) Trim() bool {
 		return true
 	}
 	for _, c := range slices.Backward(h.roomy) {
+		if c.warming.Load() > 0 {
+			continue
+		}
 		if c.free == allPages {
 			h.setFreePages(c, 0)
 			h.returned -= pageBytes(c.returned)

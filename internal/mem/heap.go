@@ -88,6 +88,8 @@ type Heap struct {
 	mapped    int64
 	active    int64
 	returned  int64
+
+	warmers sync.WaitGroup
 }
 
 // NewHeap returns an empty heap, which must be closed.
@@ -101,6 +103,7 @@ func NewHeap() *Heap {
 
 // Close unmaps everything. No block may be used afterwards.
 func (h *Heap) Close() {
+	h.warmers.Wait()
 	for _, c := range h.chunks {
 		if c != nil {
 			c.unmap()

@@ -37,3 +37,24 @@ func TestLargeBlocksTakeLittleMoreThanTheirSize(t *testing.T) {
 		h.Close()
 	}
 }
+
+func TestAGrowingHeapHasItsNextHugePageResident(t *testing.T) {
+	if invariants.Enabled {
+		t.Skip("blocks are in Go's memory")
+	}
+	h := NewHeap()
+	defer h.Close()
+	a, before := h.NewAllocator(), residentBytes(t)
+	for h.Used() < chunkSize-warmLead*pageSize/2 {
+		a.Alloc(1024) // and never touched
+	}
+	h.warmers.Wait()
+	if grown := residentBytes(t) - before; grown < hugePage || grown > chunkSize+2*hugePage {
+		t.Errorf("%d more bytes are resident, want the next %d and at most the first chunk", grown, hugePage)
+	}
+	for h.Trim() {
+	}
+	if mapped := h.Stats().Mapped; mapped != chunkSize {
+		t.Errorf("after Trim, %d bytes are mapped, want only the chunk in use", mapped)
+	}
+}

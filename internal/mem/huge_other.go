@@ -2,4 +2,7 @@
 
 package mem
 
+const hasHugePages = false
+
 func adviseHugePages([]byte, bool) {}
+func populate([]byte)              {}
