@@ -66,6 +66,9 @@ type sample struct {
 	wallRate       float64 // thousands of commands a second
 	busy           float64 // the server's CPU time over wall time
 	p50, p99, p999 float64 // milliseconds for a batch
+
+	// timeline is each batch's latency in order, from a load that is the same in every round.
+	timeline []time.Duration
 }
 
 // A group is cases that are judged together: by their ratios, or else by a limit on Sorrel's own

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -82,7 +83,7 @@ func writeTable(w io.Writer, table [][]string) {
 // String is empty for a sample that was not taken.
 func (s sample) String() string {
 	switch {
-	case s == sample{}:
+	case reflect.ValueOf(s).IsZero():
 		return ""
 	case s.atLeast:
 		return "over " + figure(s.value)

@@ -4,9 +4,11 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -14,6 +16,7 @@ import (
 const (
 	// pacedFor is the longest that a sample at a fixed rate lasts.
 	pacedFor = time.Second
+	warmUp   = 50 * time.Millisecond
 	// askEvery spaces the looks at whether a disturbance has ended.
 	askEvery = 20 * time.Millisecond
 )
@@ -29,9 +32,11 @@ func trafficOf(templates ...string) *traffic { return &traffic{templates, map[in
 // A disturbance is work that a server does while it is measured. The zero one is none.
 type disturbance struct {
 	prepare func(s *server) (startsAt time.Time, err error)
-	trigger string // a template
-	section string // of INFO
-	over    string // what that section holds once the work is done
+	trigger string        // a template
+	section string        // of INFO
+	over    string        // what that section holds once the work is done
+	lasts   time.Duration // if less than pacedFor, and INFO cannot tell
+	recurs  bool          // at the same batches in every round, so each batch counts by its median
 }
 
 // paced makes probes of the p99.9 of a traffic's latency during a disturbance, one for each depth.
@@ -41,6 +46,7 @@ func paced(t *traffic, d disturbance) []probe {
 		probes = append(probes, probe{
 			label:     strconv.Itoa(depth),
 			unit:      unit{name: "milliseconds at the 99.9th percentile"},
+			noisy:     d.recurs || d.lasts > 0,
 			calibrate: func(onPeers func(func(*server) error) error) error { return t.calibrate(depth, onPeers) },
 			take: func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
 				taken, err := t.during(d, s, depth)
@@ -63,7 +69,6 @@ func (t *traffic) calibrate(depth int, onPeers func(func(*server) error) error) 
 }
 
 func (t *traffic) during(d disturbance, s *server, depth int) (sample, error) {
-	const warmUp = 50 * time.Millisecond
 	g, err := newGenerator(s)
 	if err != nil {
 		return sample{}, err
@@ -90,15 +95,19 @@ func (t *traffic) during(d disturbance, s *server, depth int) (sample, error) {
 
 	const lead = 5 * time.Millisecond // for measure to get going
 	time.Sleep(time.Until(startsAt) - warmUp)
-	if err := p.run(time.Until(startsAt)-lead, func() (bool, error) { return false, nil }); err != nil {
+	if err := p.run(min(time.Until(startsAt)-lead, warmUp-2*lead), func() (bool, error) { return false, nil }); err != nil {
 		return sample{}, err
 	}
-	cpu, wall, err := s.measure(func() error { return p.run(pacedFor, op.step) })
+	cpu, wall, err := s.measure(func() error { return p.run(cmp.Or(d.lasts, pacedFor), op.step) })
 	if err != nil {
 		return sample{}, err
 	}
+	var timeline []time.Duration
+	if d.recurs {
+		timeline = slices.Clone(f.latencies) // before sampleOf sorts them
+	}
 	taken := sampleOf(f, cpu, wall)
-	taken.value = taken.p999
+	taken.value, taken.timeline = taken.p999, timeline
 	return taken, nil
 }
 
@@ -201,5 +210,13 @@ func expiring(keys int) func(*server) (time.Time, error) {
 			err = errors.New("the keys were due before all were set; is the machine busy?")
 		}
 		return deadline, err
+	}
+}
+
+// deleting removes scattered keys, which leaves memory to compact.
+func deleting(keys int) func(*server) (time.Time, error) {
+	return func(s *server) (time.Time, error) {
+		err := s.load(fill(keys, "DEL key:00{p:1000000} -> :1"))
+		return time.Now().Add(warmUp), err
 	}
 }

@@ -77,3 +77,15 @@ func TestOutputsShowTheRatio(t *testing.T) {
 		t.Errorf("error %v in:\n%s", err, svg)
 	}
 }
+
+func TestOnlyAStallThatRecursCounts(t *testing.T) {
+	const ms = time.Millisecond
+	rounds := []sample{
+		{timeline: []time.Duration{9 * ms, 3 * ms, ms, ms}},
+		{timeline: []time.Duration{ms, 4 * ms, 9 * ms}},
+		{timeline: []time.Duration{ms, 2 * ms, ms, 9 * ms}},
+	}
+	if got := medianSample(rounds).value; got != 3 {
+		t.Errorf("got %v ms, want 3", got)
+	}
+}

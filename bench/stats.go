@@ -44,9 +44,27 @@ func medianSample(samples []sample) sample {
 		p99:      of(func(s sample) float64 { return s.p99 }),
 		p999:     of(func(s sample) float64 { return s.p999 }),
 	}
+	if samples[0].timeline != nil {
+		m.value = milliseconds(quantile(medianTimeline(samples), 0.999))
+	}
 	m.detail = samples[0].detail
 	m.atLeast = slices.ContainsFunc(samples, func(s sample) bool { return s.atLeast && s.value <= m.value })
 	return m
+}
+
+// medianTimeline takes each batch's median over the rounds. A stall that the data causes comes at
+// the same batch each time, and stays. A pause of the whole machine comes anywhere, and drops out.
+func medianTimeline(samples []sample) (medians []time.Duration) {
+	latencies := make([]time.Duration, len(samples))
+	for batch := 0; ; batch++ {
+		for round, s := range samples {
+			if batch == len(s.timeline) {
+				return medians
+			}
+			latencies[round] = s.timeline[batch]
+		}
+		medians = append(medians, quantile(latencies, 0.5))
+	}
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
