@@ -83,6 +83,9 @@ func (c *Cursor) Seek(t *Tree, index int) int {
 	c.atRoot(t)
 	for level := range t.height {
 		n := t.inner(c.ref)
+		if level >= cachedLevels {
+			n.prefetchCounts()
+		}
 		slot := n.slotOfIndex(index - c.start)
 		c.start += n.before(slot)
 		c.enter(level, n, slot)

@@ -39,7 +39,7 @@ func (c *Cursor) Replace(a *mem.Allocator, leaves ...Leaf) {
 	var room [4]child
 	children := room[:0]
 	for _, l := range leaves {
-		children = append(children, child{l.ref, l.Count, separator{l.Key, l.Prefix}})
+		children = append(children, l.child())
 		kept = kept || l.ref == c.ref
 	}
 	if !kept {
@@ -50,6 +50,22 @@ func (c *Cursor) Replace(a *mem.Allocator, leaves ...Leaf) {
 		return
 	}
 	c.splice(a, t.height-1, int(c.slots[t.height-1]), 1, children)
+}
+
+// Append adds a leaf, which needs its separator, at the end of a tree that is not empty.
+// The cursor must be at the last leaf, and moves to the new one.
+func (c *Cursor) Append(a *mem.Allocator, l Leaf) {
+	t, level := c.tree, c.tree.height-1
+	if level < 0 || c.nodes[level].len() == maxChildren || t.owner.Frozen() {
+		c.Replace(a, c.Leaf(), l)
+		c.Last(t)
+		return
+	}
+	n := c.nodes[level]
+	n.push(l.child())
+	c.start = t.count
+	c.addAbove(level, l.Count)
+	c.enter(level, n, n.len()-1)
 }
 
 // Merge offers join the current leaf with a neighbour, on one side and then on
@@ -122,9 +138,8 @@ func (c *Cursor) splice(a *mem.Allocator, level, slot, removed int, with []child
 	}
 	if n := c.nodes[level]; removed == 1 && len(with) == 2 && slot == n.len()-1 && n.len() < maxChildren {
 		had := n.count(slot) // a sequence that grows at its end moves no other child
-		n.size++
 		n.refs[slot], n.totals[slot+1] = with[0].ref, n.totals[slot]+with[0].count
-		n.setChild(slot+1, with[1])
+		n.push(with[1])
 		c.addAbove(level, with[0].count+with[1].count-had)
 		return
 	}

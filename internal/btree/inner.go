@@ -33,6 +33,8 @@ type child struct {
 	separator
 }
 
+func (l *Leaf) child() child { return child{l.ref, l.Count, separator{l.Key, l.Prefix}} }
+
 type separator struct {
 	key    uint64
 	prefix Prefix
@@ -73,6 +75,18 @@ func (n *inner) add(slot, delta int) {
 	for i := range totals {
 		totals[i] += delta
 	}
+}
+
+// prefetchCounts starts loading all that a search by index reads, which would otherwise miss in turn.
+func (n *inner) prefetchCounts() {
+	mem.PrefetchWhole(&n.totals)
+	mem.PrefetchWhole(&n.refs)
+}
+
+// push adds a last child to a node that has room.
+func (n *inner) push(c child) {
+	n.setChild(n.len(), c)
+	n.size++
 }
 
 // slotOfIndex returns the child that holds an element.

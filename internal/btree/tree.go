@@ -78,6 +78,23 @@ func NewNamed(heap *mem.Heap, owner *mem.Owner) Tree {
 // Len returns the number of elements.
 func (t *Tree) Len() int { return t.count }
 
+// PrefetchRoot starts loading what a descent by index first reads.
+func (t *Tree) PrefetchRoot() {
+	if t.height > 0 {
+		t.inner(t.root).prefetchCounts()
+	}
+}
+
+// Ends returns the Data of the first leaf and of the last, in a tree that is not empty.
+func (t *Tree) Ends() (first, last []byte) {
+	head, tail := t.root, t.root
+	for range t.height {
+		n := t.inner(tail)
+		head, tail = t.inner(head).refs[0], n.refs[n.len()-1]
+	}
+	return t.heap.Block(head)[LeafOverhead:], t.heap.Block(tail)[LeafOverhead:]
+}
+
 // NewLeaf returns a leaf with at least size bytes of Data, not zeroed. The
 // caller fills it, sets its Count, and hands it to Replace or Merge.
 func (t *Tree) NewLeaf(a *mem.Allocator, size int) Leaf {

@@ -96,7 +96,7 @@ func (s *sorted) remove(index int) {
 }
 
 // verify reads tree in every way, and returns its bytes.
-func verify(t *rapid.T, tree *Tree, want []uint32) int64 {
+func verify(t rapid.TB, tree *Tree, want []uint32) int64 {
 	var audited, forward, backward []uint32
 	bytes, err := tree.Check(func(l Leaf, low, high uint64) error {
 		values := read(l)
@@ -208,6 +208,25 @@ func TestTreeMatchesASlice(t *testing.T) {
 			t.Fatalf("%d bytes leaked", leaked)
 		}
 	})
+}
+
+func TestAppendKeepsItsCursorAtTheEnd(t *testing.T) {
+	heap := mem.NewHeap()
+	defer heap.Close()
+	s := &sorted{Tree: New(heap, new(mem.Owner)), alloc: heap.NewAllocator()}
+	s.insert(0)
+	model := []uint32{0}
+	var c Cursor
+	c.Last(&s.Tree)
+	for v := uint32(1); v < 5000; v += 2 {
+		model = append(model, v<<12, (v+1)<<12)
+		c.Append(s.alloc, s.newLeaf(model[v:]))
+		first, last := s.Ends()
+		if c.Start() != int(v) || read(Leaf{Data: first, Count: 1})[0] != 0 || read(Leaf{Data: last, Count: 1})[0] != v<<12 {
+			t.Fatalf("after %d the cursor is at %d, or an end is wrong", v, c.Start())
+		}
+	}
+	verify(t, &s.Tree, model)
 }
 
 func TestCutTakesWholeSubtrees(t *testing.T) {

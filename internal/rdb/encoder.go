@@ -12,6 +12,9 @@ const (
 	minCompressed = 64
 	maxCompressed = 256 << 10
 	maxUntried    = 255
+	usualGain     = 2
+	// LZF's time follows its output. For less gain, a list's node would take ten times as long.
+	listNodeGain = 8
 )
 
 // Encoder appends records to a buffer. The zero value is ready for a file's records.
@@ -35,6 +38,7 @@ type Encoder struct {
 	earliest int64
 	dumpCRC  uint64 // of the parts already taken
 	stream   *streamEncoder
+	node     ziplistBuilder
 
 	lzf              *lzfCompressor
 	compressed       []byte
@@ -112,31 +116,6 @@ func (e *Encoder) BeginString(key Key, size int) {
 func (e *Encoder) StringPart(p []byte) {
 	e.part(encString, len(p))
 	e.buf = append(e.buf, p...)
-}
-
-// BeginList starts a list of count calls of ListElement, from head to tail.
-func (e *Encoder) BeginList(key Key, count int) { e.collection(key, encList, versionOldest, count) }
-
-// ListElement appends a list's next element.
-func (e *Encoder) ListElement(element []byte) {
-	e.part(encList, 1)
-	e.string(element)
-}
-
-// ListElements is ListElement for each of elements.
-func (e *Encoder) ListElements(elements [][]byte) {
-	e.part(encList, len(elements))
-	buf := e.buf
-	for _, element := range elements {
-		if len(element) < min(len14, minCompressed) {
-			buf = append(append(buf, byte(len(element))), element...)
-			continue
-		}
-		e.buf = buf
-		e.string(element)
-		buf = e.buf
-	}
-	e.buf = buf
 }
 
 // BeginSet starts a set of count calls of SetMember.
@@ -266,17 +245,23 @@ func (e *Encoder) part(encoding byte, n int) {
 func (e *Encoder) uint64(v uint64) { e.buf = binary.LittleEndian.AppendUint64(e.buf, v) }
 
 func (e *Encoder) length(n uint64) {
+	if n >= 1<<32 {
+		e.version = max(e.version, versionBinary)
+	}
+	e.buf = appendLength(e.buf, n)
+}
+
+// appendLength appends a length, which a ziplist writes as a file does.
+func appendLength(dst []byte, n uint64) []byte {
 	switch {
 	case n < 1<<6:
-		e.buf = append(e.buf, byte(n))
+		return append(dst, byte(n))
 	case n < 1<<14:
-		e.buf = append(e.buf, len14|byte(n>>8), byte(n))
+		return append(dst, len14|byte(n>>8), byte(n))
 	case n < 1<<32:
-		e.buf = binary.BigEndian.AppendUint32(append(e.buf, len32), uint32(n))
-	default:
-		e.version = max(e.version, versionBinary)
-		e.buf = binary.BigEndian.AppendUint64(append(e.buf, len64), n)
+		return binary.BigEndian.AppendUint32(append(dst, len32), uint32(n))
 	}
+	return binary.BigEndian.AppendUint64(append(dst, len64), n)
 }
 
 func (e *Encoder) stringSize(n int) {
@@ -296,13 +281,16 @@ func (e *Encoder) plainString(p []byte) {
 	e.buf = append(e.buf, p...)
 }
 
-func (e *Encoder) string(p []byte) {
-	if !e.Compress || len(p) < minCompressed || len(p) > maxCompressed || !e.compress(p) {
+func (e *Encoder) string(p []byte) { e.compressible(p, usualGain) }
+
+// compressible appends p, compressed if that makes it so many times shorter.
+func (e *Encoder) compressible(p []byte, gain int) {
+	if !e.Compress || len(p) < minCompressed || len(p) > maxCompressed || !e.compress(p, len(p)/gain) {
 		e.plainString(p)
 	}
 }
 
-func (e *Encoder) compress(p []byte) (paid bool) {
+func (e *Encoder) compress(p []byte, limit int) (paid bool) {
 	if e.untried > 0 {
 		e.untried--
 		return false
@@ -310,7 +298,7 @@ func (e *Encoder) compress(p []byte) (paid bool) {
 	if e.lzf == nil {
 		e.lzf = &lzfCompressor{}
 	}
-	if e.compressed, paid = e.lzf.compress(e.compressed[:0], p, len(p)/2); !paid {
+	if e.compressed, paid = e.lzf.compress(e.compressed[:0], p, limit); !paid {
 		e.untried, e.backoff = e.backoff, min(2*e.backoff+1, maxUntried)
 		return false
 	}

@@ -224,6 +224,8 @@ func FuzzReader(f *testing.F) {
 			f.Add(fileOf("REDIS0014", c.body[:1]+"\x01k"+c.body[1:]))
 		}
 	}
+	f.Add(fileOf("REDIS0014", nodesOf(Encoder{}, []string{"a"}, []string{"bb", "cc", "dd", "e"})))
+	f.Add(fileOf("REDIS0014", listpackNodesOf([]string{"a"}, []string{"bb", "cc", "7", "e"})))
 	for _, file := range passedOver() {
 		f.Add(file)
 	}
@@ -232,6 +234,7 @@ func FuzzReader(f *testing.F) {
 		if skipErr := NewReader(bytes.NewReader(file)).Finish(); (err == nil) != (skipErr == nil) {
 			t.Fatalf("reading gives %v, skipping %v", err, skipErr)
 		}
+		checkLists(t, file)
 		for _, v := range values {
 			if v.kind == Array || v.kind == Module || v.kind == Function {
 				continue

@@ -57,15 +57,29 @@ func lzfExpand(dst, src []byte) bool {
 		if size == 0 || end > len(dst) || distance > at {
 			return false
 		}
-		if distance == 0 {
-			at += copy(dst[at:end], src[1:size])
+		// Most items are short, and a call to copy would cost more than moving too much.
+		switch roomy := at+lzfMaxLiteral <= len(dst); {
+		case distance == 0 && roomy && len(src) > lzfMaxLiteral:
+			copy32(dst[at:], src[1:])
+		case distance == 0:
+			copy(dst[at:end], src[1:size])
+		case distance >= 16 && length <= lzfMaxLiteral && roomy:
+			copy32(dst[at:], dst[at-distance:])
+		default:
+			for from := at - distance; at < end; {
+				at += copy(dst[at:end], dst[from:at])
+			}
 		}
-		for from := at - distance; at < end; {
-			at += copy(dst[at:end], dst[from:at])
-		}
-		src = src[size:]
+		at, src = end, src[size:]
 	}
 	return at == len(dst)
+}
+
+// copy32 copies 16 bytes, and then 16 more.
+func copy32(dst, src []byte) {
+	to, from := (*[32]byte)(dst), (*[32]byte)(src)
+	*(*[16]byte)(to[:16]) = [16]byte(from[:16])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 }
 
 // lzfCompressor remembers where groups of four bytes were last seen. Places count up across inputs,
@@ -120,7 +134,11 @@ func appendLZFLiterals(dst, p []byte) []byte {
 
 // commonPrefix counts the leading bytes of a that b, which is no shorter, shares.
 func commonPrefix(a, b []byte) int {
+	const likely = 16 // a match that is longer is probably much longer
 	n := 0
+	if len(a) > likely && [likely]byte(a) == [likely]byte(b) && string(a) == string(b[:len(a)]) {
+		return len(a)
+	}
 	for ; n+8 <= len(a); n += 8 {
 		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 {
 			return n + bits.TrailingZeros64(diff)/8

@@ -52,35 +52,51 @@ type pack struct {
 	packing  packing
 	rest     []byte
 	left     int // items not yet read
+	declared int // items in all, or -1 if the header does not say
 	bad      bool
 	width    int  // intset: bytes in each integer
 	lastSize int  // ziplist: bytes in the item before
+	tailSize int  // ziplist: bytes in the last item, by the header
 	atValue  bool // zipmap: a value comes next
+}
+
+// beginPack checks only the header of p. The caller walks the rest, and then asks endsWell.
+func beginPack(kind packing, p []byte) (pack, bool) {
+	le := binary.LittleEndian
+	k := pack{packing: kind, declared: -1}
+	terminated, sized := len(p) > 0 && p[len(p)-1] == packEnd, len(p) >= 4 && int(le.Uint32(p)) == len(p)
+	switch {
+	case kind == listpack && terminated && sized && len(p) > listpackHeaderSize:
+		k.rest, k.declared = p[listpackHeaderSize:len(p)-1], int(le.Uint16(p[4:]))
+	case kind == ziplist && terminated && sized && len(p) > ziplistHeaderSize:
+		k.rest, k.declared = p[ziplistHeaderSize:len(p)-1], int(le.Uint16(p[8:]))
+		k.tailSize = len(p) - 1 - int(le.Uint32(p[4:]))
+	case kind == zipmap && terminated && len(p) > 1:
+		if k.rest = p[1 : len(p)-1]; p[0] < packLongLength {
+			k.declared = 2 * int(p[0])
+		}
+	case kind == intset && len(p) >= intsetHeaderSize:
+		k.rest, k.width, k.declared = p[intsetHeaderSize:], int(le.Uint32(p)), int(le.Uint32(p[4:]))
+		return k, k.width == 2 || k.width == 4 || k.width == 8
+	default:
+		return pack{}, false
+	}
+	if k.declared == packUncounted {
+		k.declared = -1
+	}
+	return k, true
+}
+
+// endsWell reports whether a walk over all the items found what the header says.
+func (k *pack) endsWell(items int) bool {
+	return !k.bad && (k.declared < 0 || k.declared == items) && k.tailSize == k.lastSize
 }
 
 // openPack checks all of p and counts its items, so that walking the result cannot go wrong.
 func openPack(kind packing, p []byte) (pack, bool) {
-	le := binary.LittleEndian
-	k := pack{packing: kind}
-	declared, terminated := -1, len(p) > 0 && p[len(p)-1] == packEnd
-	sized := len(p) >= 4 && int(le.Uint32(p)) == len(p)
-	switch {
-	case kind == listpack && terminated && sized && len(p) > listpackHeaderSize:
-		k.rest, declared = p[listpackHeaderSize:len(p)-1], int(le.Uint16(p[4:]))
-	case kind == ziplist && terminated && sized && len(p) > ziplistHeaderSize:
-		k.rest, declared = p[ziplistHeaderSize:len(p)-1], int(le.Uint16(p[8:]))
-	case kind == zipmap && terminated && len(p) > 1:
-		if k.rest = p[1 : len(p)-1]; p[0] < packLongLength {
-			declared = 2 * int(p[0])
-		}
-	case kind == intset && len(p) >= intsetHeaderSize:
-		k.rest, k.width, declared = p[intsetHeaderSize:], int(le.Uint32(p)), int(le.Uint32(p[4:]))
-		k.bad = k.width != 2 && k.width != 4 && k.width != 8
-	default:
+	k, ok := beginPack(kind, p)
+	if !ok {
 		return pack{}, false
-	}
-	if kind != intset && declared == packUncounted {
-		declared = -1
 	}
 	walk := k
 	for last := int64(0); len(walk.rest) > 0 && !walk.bad; k.left++ {
@@ -90,7 +106,7 @@ func openPack(kind packing, p []byte) (pack, bool) {
 		}
 		last = it.num
 	}
-	if walk.bad || declared >= 0 && declared != k.left || kind == ziplist && int(le.Uint32(p[4:])) != len(p)-1-walk.lastSize {
+	if !walk.endsWell(k.left) {
 		return pack{}, false
 	}
 	return k, true
@@ -162,9 +178,13 @@ func (k *pack) nextInListpack() (it item) {
 	default:
 		k.bad = true
 	}
+	if size := before - len(k.rest); size < 0x80 {
+		k.bad = k.byte() != size || k.bad
+		return it
+	}
 	var room [5]byte
 	want := appendBackLength(room[:0], before-len(k.rest))
-	if len(want) > 1 && len(k.rest) > 0 && k.rest[0] == 0 { // older servers may use a byte more than needed
+	if len(k.rest) > 0 && k.rest[0] == 0 { // older servers may use a byte more than needed
 		k.take(1)
 		want[0] |= 0x80
 	}
@@ -229,53 +249,4 @@ func (k *pack) nextInZipmap() item {
 	it := item{text: k.take(size)}
 	k.take(padding)
 	return it
-}
-
-// listpackBuilder builds the one packed form that must be written, for a stream's nodes.
-type listpackBuilder struct {
-	buf   []byte
-	items int
-}
-
-func (b *listpackBuilder) reset() { b.buf, b.items = b.buf[:0], 0 }
-
-func (b *listpackBuilder) endItem(start int) {
-	b.buf = appendBackLength(b.buf, len(b.buf)-start)
-	b.items++
-}
-
-func (b *listpackBuilder) int(n int64) {
-	start := len(b.buf)
-	switch {
-	case n >= 0 && n < 1<<7:
-		b.buf = append(b.buf, byte(n))
-	case n >= -1<<12 && n < 1<<12:
-		b.buf = append(b.buf, 0xc0|byte(n>>8)&0x1f, byte(n))
-	case n == int64(int32(n)):
-		b.buf = binary.LittleEndian.AppendUint32(append(b.buf, 0xf3), uint32(n))
-	default:
-		b.buf = binary.LittleEndian.AppendUint64(append(b.buf, 0xf4), uint64(n))
-	}
-	b.endItem(start)
-}
-
-func (b *listpackBuilder) string(p []byte) {
-	start := len(b.buf)
-	switch n := len(p); {
-	case n < 1<<6:
-		b.buf = append(b.buf, 0x80|byte(n))
-	case n < 1<<12:
-		b.buf = append(b.buf, 0xe0|byte(n>>8), byte(n))
-	default:
-		b.buf = binary.LittleEndian.AppendUint32(append(b.buf, 0xf0), uint32(n))
-	}
-	b.buf = append(b.buf, p...)
-	b.endItem(start)
-}
-
-// appendListpack appends one listpack that holds head's items and then body's.
-func appendListpack(dst []byte, head, body *listpackBuilder) []byte {
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(listpackHeaderSize+len(head.buf)+len(body.buf)+1))
-	dst = binary.LittleEndian.AppendUint16(dst, uint16(min(head.items+body.items, packUncounted)))
-	return append(append(append(dst, head.buf...), body.buf...), packEnd)
 }

@@ -11,8 +11,8 @@
 // notice a repeated key or member.
 //
 // An Encoder appends records to memory and a FileWriter puts them in a file. They are apart so that
-// serving threads can encode while another goroutine does the checksum and the I/O. Only the plain
-// encodings are written: they need no second pass, and every version of Redis loads them.
+// serving threads can encode while another goroutine does the checksum and the I/O. Only the oldest
+// encodings are written, so that as many versions of Redis as possible load them.
 package rdb
 
 import (
@@ -24,7 +24,7 @@ import (
 const (
 	versionChecksum   = 5
 	versionOldest     = 6 // the first with DUMP, and the oldest that we write
-	versionAux        = 7
+	versionAux        = 7 // also lists in nodes
 	versionBinary     = 8 // binary scores, 64-bit lengths, module values
 	versionStreams    = 9 // also idle times and frequencies
 	versionFunctions  = 10
@@ -112,7 +112,7 @@ type Kind uint8
 // The kinds of Record. Those up to Array are keys.
 const (
 	String   Kind = iota + 1 // the value is Record.Value
-	List                     // read with Reader.Elements
+	List                     // read with Reader.List or Reader.Elements
 	Set                      // read with Reader.Elements
 	ZSet                     // read with Reader.Elements
 	Hash                     // read with Reader.Elements

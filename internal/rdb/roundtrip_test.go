@@ -126,6 +126,7 @@ func TestEncoderMisuseFailsTheFile(t *testing.T) {
 		"too few at end": func(e *Encoder) { e.BeginSet(Key{}, 1) },
 		"too many":       func(e *Encoder) { e.BeginSet(Key{}, 1); e.SetMember(nil); e.SetMember(nil) },
 		"wrong kind":     func(e *Encoder) { e.BeginSet(Key{}, 1); e.ListElement(nil) },
+		"not in nodes":   func(e *Encoder) { e.BeginList(Key{}, 1); e.EndListNode() },
 		"empty":          func(e *Encoder) { e.BeginList(Key{}, 0) },
 		"early deadline": func(e *Encoder) { e.BeginHash(Key{}, 1, 9); e.HashField(nil, nil, 8) },
 		"short stream":   func(e *Encoder) { e.BeginStream(Key{}, &StreamState{Length: 1, EntriesAdded: 1}, 0); e.EndStream() },

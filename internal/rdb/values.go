@@ -43,12 +43,6 @@ var layouts = [...]layout{
 	encArray:               {kind: Array},
 }
 
-// The forms of a quicklist's node.
-const (
-	nodePlain  = 1
-	nodePacked = 2
-)
-
 // valueState is where the Reader stands in the current value.
 type valueState struct {
 	unread   bool
@@ -60,7 +54,7 @@ type valueState struct {
 	isPlain  bool
 
 	element       Element
-	member        []byte
+	member, run   []byte
 	batch         [][]byte
 	digits, other digits
 }
@@ -124,26 +118,6 @@ func (r *Reader) readPack(form layout) uint64 {
 	return uint64(k.left / itemsEach)
 }
 
-// nextListNode moves to the next quicklist node that has elements, and returns how many.
-func (r *Reader) nextListNode() (elements uint64) {
-	in, v := &r.in, &r.value
-	for ; elements == 0 && v.nodes > 0 && in.err == nil; v.nodes-- {
-		form := uint64(nodePacked)
-		if v.encoding == encListListpacks {
-			form = in.length()
-		}
-		switch v.isPlain = form == nodePlain; form {
-		case nodePlain:
-			v.plain, elements = in.string(), 1
-		case nodePacked:
-			elements = r.readPack(layouts[v.encoding])
-		default:
-			in.corrupt("quicklist node type %d", form)
-		}
-	}
-	return elements
-}
-
 // Elements calls visit for each element of the current list, set, sorted set or hash, of which
 // there is at least one. Only a list's come in a meaningful order.
 func (r *Reader) Elements(visit func(*Element) error) error {
@@ -170,7 +144,7 @@ func (r *Reader) Elements(visit func(*Element) error) error {
 	return r.err()
 }
 
-// Members is Elements for a list or a set, in batches. A batch is valid until visit returns.
+// Members is Elements for a set, in batches. A batch is valid until visit returns.
 func (r *Reader) Members(visit func([][]byte) error) error {
 	in, v := &r.in, &r.value
 	if layouts[v.encoding].packing != unpacked {
@@ -179,7 +153,7 @@ func (r *Reader) Members(visit func([][]byte) error) error {
 			return visit(v.batch)
 		})
 	}
-	if !r.claim(List, Set) {
+	if !r.claim(Set, Set) {
 		return r.err()
 	}
 	const batchLen = 256

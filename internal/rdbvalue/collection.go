@@ -16,10 +16,7 @@ func loadCollection(c *cell.Cell, r *rdb.Reader, rec *rdb.Record) error {
 	room := reservation{count: min(rec.Len, r.MostElements())}
 	switch rec.Kind {
 	case rdb.List:
-		return r.Members(func(elements [][]byte) error {
-			list.Append(c, elements)
-			return nil
-		})
+		return r.List(&list.Loader{Cell: c}, list.RunSize)
 	case rdb.Set:
 		return r.Members(func(members [][]byte) error {
 			room.arriving(c, len(members))

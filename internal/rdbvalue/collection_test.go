@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/cell/celltest"
 	"github.com/sorreldb/sorrel/internal/rdb"
@@ -97,6 +99,34 @@ func TestLongCollectionsLoadInAnyOrder(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestListsOfAnyMixComeBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		keys := celltest.New(t)
+		keys.Config.ListMaxListpackSize = rapid.SampledFrom([]int{-2, 4, 128}).Draw(t, "limit")
+		first, second := keys.Cell("first"), keys.Cell("second")
+		var want []string
+		for range rapid.IntRange(1, 6).Draw(t, "stretches") {
+			length := rapid.SampledFrom([]int{16, 0, 1, 63, 64, 254, 255, 9000}).Draw(t, "length")
+			for i := range rapid.IntRange(1, 1+20_000/(length+2)).Draw(t, "count") {
+				want = append(want, strings.Repeat(string(rune('a'+i/99%26)), length))
+				list.Push(first, list.Tail, []byte(want[len(want)-1]))
+			}
+		}
+		body := records(func(e *rdb.Encoder) { e.Compress = true; Save(e, first) })
+		if err := load(second, body); err != nil || list.Len(second) != len(want) || list.Encoding(second) != list.Encoding(first) {
+			t.Fatalf("%d of %d elements came back, as a %s: %v", list.Len(second), len(want), list.Encoding(second), err)
+		}
+		for i, element := range want {
+			if string(list.At(second, i)) != element {
+				t.Fatalf("element %d differs", i)
+			}
+		}
+		if second.Bytes() > first.Bytes()*3/2+4096 {
+			t.Fatalf("%d bytes came back as %d", first.Bytes(), second.Bytes())
+		}
+	})
 }
 
 func TestALongCollectionThatIsBadLeavesNothing(t *testing.T) {

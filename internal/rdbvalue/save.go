@@ -74,9 +74,13 @@ func Save(e *rdb.Encoder, c *cell.Cell) {
 		savePackedHash(e, key, c)
 		return
 	case cell.KindList:
-		it := new(list.Iterator)
+		var it list.Iterator
 		it.Start(c, list.Head, 0)
-		step = listSteps(e, key, it, list.Len(c))
+		e.BeginList(key, list.Len(c))
+		for element, ok := it.Next(); ok; element, ok = it.Next() {
+			e.ListElement(element)
+		}
+		return
 	case cell.KindSet:
 		step = setSteps(e, key, set.Of(c))
 	case cell.KindZSet:
@@ -99,9 +103,7 @@ func Steps(e *rdb.Encoder, key rdb.Key, o cell.Object) Step {
 		}
 		return stringSteps(e, key, o.(*str.Large).Bytes())
 	case cell.List:
-		it := new(list.Iterator)
-		it.StartView(o, list.Head, 0)
-		return listSteps(e, key, it, o.(*list.Large).Len())
+		return listSteps(e, key, o.(*list.Large))
 	case cell.Set:
 		return setSteps(e, key, set.OfObject(o))
 	case cell.ZSet:
@@ -140,16 +142,6 @@ func readingSteps(e *rdb.Encoder, key rdb.Key, r *str.Reading) Step {
 		e.StringPart(part)
 		left -= len(part)
 		return left == 0
-	}
-}
-
-func listSteps(e *rdb.Encoder, key rdb.Key, it *list.Iterator, count int) Step {
-	e.BeginList(key, count)
-	return func() bool {
-		var room [2 * stepElements][]byte
-		elements := it.AppendLeaf(room[:0])
-		e.ListElements(elements)
-		return len(elements) == 0
 	}
 }
 

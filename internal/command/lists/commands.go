@@ -17,27 +17,27 @@ func Commands() []cmd.Spec {
 	moved := []cmd.KeySpec{cmd.KeyAt(1, popped), cmd.KeyAt(2, pushed)}
 	return cmd.Family("list", cmd.CatList, append(blockingCommands(), []cmd.Spec{
 		{
-			Name: "lpush", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: lpush,
+			Name: "lpush", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: lpush, Prefetch: prefetchEnds,
 			Syntax: "key element [element ...]", Summary: "Adds elements at the head of a list, one after another.",
 		},
 		{
-			Name: "rpush", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: rpush,
+			Name: "rpush", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: rpush, Prefetch: prefetchEnds,
 			Syntax: "key element [element ...]", Summary: "Adds elements at the tail of a list.",
 		},
 		{
-			Name: "lpushx", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: lpushx,
+			Name: "lpushx", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: lpushx, Prefetch: prefetchEnds,
 			Syntax: "key element [element ...]", Summary: "Adds elements at the head of a list, only if it exists.",
 		},
 		{
-			Name: "rpushx", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: rpushx,
+			Name: "rpushx", Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(pushed), Run: rpushx, Prefetch: prefetchEnds,
 			Syntax: "key element [element ...]", Summary: "Adds elements at the tail of a list, only if it exists.",
 		},
 		{
-			Name: "lpop", Arity: -2, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(popped), Run: lpop,
+			Name: "lpop", Arity: -2, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(popped), Run: lpop, Prefetch: prefetchEnds,
 			Syntax: "key [count]", Summary: "Takes elements from the head of a list.",
 		},
 		{
-			Name: "rpop", Arity: -2, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(popped), Run: rpop,
+			Name: "rpop", Arity: -2, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(popped), Run: rpop, Prefetch: prefetchEnds,
 			Syntax: "key [count]", Summary: "Takes elements from the tail of a list.",
 		},
 		{
@@ -46,12 +46,12 @@ func Commands() []cmd.Spec {
 			Summary: "Takes elements from the first of several lists that has any.",
 		},
 		{
-			Name: "lmove", Arity: 5, Flags: grows | cmd.Brief, Keys: moved, Run: lmove,
+			Name: "lmove", Arity: 5, Flags: grows | cmd.Brief, Keys: moved, Run: lmove, Prefetch: prefetchEnds,
 			Syntax:  "source destination <LEFT | RIGHT> <LEFT | RIGHT>",
 			Summary: "Moves an element from an end of one list to an end of another, and returns it.",
 		},
 		{
-			Name: "rpoplpush", Arity: 3, Flags: grows | cmd.Brief, Keys: moved, Run: rpoplpush,
+			Name: "rpoplpush", Arity: 3, Flags: grows | cmd.Brief, Keys: moved, Run: rpoplpush, Prefetch: prefetchEnds,
 			Syntax:  "source destination",
 			Summary: "Moves an element from the tail of one list to the head of another, and returns it.",
 		},
@@ -60,7 +60,7 @@ func Commands() []cmd.Spec {
 			Syntax: "key", Summary: "Counts the elements of a list.",
 		},
 		{
-			Name: "lindex", Arity: 3, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(cmd.RO | cmd.Access), Run: lindex,
+			Name: "lindex", Arity: 3, Flags: cmd.ReadOnly | cmd.Brief, Keys: cmd.Key(cmd.RO | cmd.Access), Run: lindex, Prefetch: prefetchIndex,
 			Syntax: "key index", Summary: "Returns the element at an index.",
 		},
 		{
@@ -72,7 +72,7 @@ func Commands() []cmd.Spec {
 			Syntax: "key element [RANK rank] [COUNT count] [MAXLEN length]", Summary: "Finds where an element is in a list.",
 		},
 		{
-			Name: "lset", Arity: 4, Flags: grows | cmd.Brief, Keys: cmd.Key(cmd.RW | cmd.Update), Run: lset,
+			Name: "lset", Arity: 4, Flags: grows | cmd.Brief, Keys: cmd.Key(cmd.RW | cmd.Update), Run: lset, Prefetch: prefetchIndex,
 			Syntax: "key index element", Summary: "Replaces the element at an index.",
 		},
 		{

@@ -32,6 +32,8 @@ func parseEnd(arg []byte) (list.End, error) {
 	return 0, cmd.ErrSyntax
 }
 
+func prefetchEnds(o cell.Object, _ [][]byte, stage int) bool { return list.PrefetchEnds(o, stage) }
+
 func lpush(c *cmd.Call) error  { return push(c, list.Head, true) }
 func rpush(c *cmd.Call) error  { return push(c, list.Tail, true) }
 func lpushx(c *cmd.Call) error { return push(c, list.Head, false) }

@@ -5,6 +5,7 @@ import (
 	cmd "github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/keyspace"
+	"github.com/sorreldb/sorrel/internal/num"
 	"github.com/sorreldb/sorrel/internal/types/list"
 )
 
@@ -27,6 +28,13 @@ func parseIndex(c *cmd.Call, k *keyspace.Key) (int, error) {
 		index = -1
 	}
 	return int(index), err
+}
+
+func prefetchIndex(o cell.Object, args [][]byte, _ int) bool {
+	if index, ok := num.ParseInt(args[2]); ok {
+		list.PrefetchAt(o, index)
+	}
+	return false
 }
 
 func lindex(c *cmd.Call) error {

@@ -3,52 +3,74 @@ package list
 import (
 	"github.com/sorreldb/sorrel/internal/btree"
 	"github.com/sorreldb/sorrel/internal/cell"
-	"github.com/sorreldb/sorrel/internal/mem"
 )
 
-// Append is Push at the tail for each of elements, but fills a leaf at a time.
-func Append(c *cell.Cell, elements [][]byte) {
-	for len(elements) > 0 {
-		Push(c, Tail, elements[0])
-		if elements = elements[1:]; len(elements) > 0 && large(c) != nil {
-			elements = large(c).fillLastLeaf(c.Store.Alloc, elements)
-		}
+// RunSize is the size of a run that fills a leaf.
+const RunSize = compactBytes
+
+// Loader adds to the tail of the list in a cell, mostly whole runs. Nothing else
+// may change the list meanwhile.
+type Loader struct {
+	Cell *cell.Cell
+
+	large *Large // or nil, if last is not at its last leaf
+	last  btree.Cursor
+}
+
+// Append adds an element.
+func (b *Loader) Append(element []byte) {
+	b.large = nil
+	Push(b.Cell, Tail, element)
+}
+
+// AppendRun adds a run of count elements, in at most RunSize bytes.
+func (b *Loader) AppendRun(elements []byte, count int) {
+	c, r := b.Cell, run(elements)
+	switch a := c.Store.Alloc; {
+	case !c.Exists() && fitsEntry(c.Store, len(r), count):
+		copy(spliceEntry(c, 0, 0, len(r), count), r)
+	case len(r) <= RunSize/2 || b.large == nil && large(c) == nil:
+		EachOf(r, b.Append)
+	case b.large == nil:
+		b.large = large(c)
+		b.large.appendLeaf(a, r, count)
+		b.last.Last(&b.large.tree)
+	default:
+		b.last.Append(a, b.large.tightLeaf(a, count, r))
 	}
 }
 
-// fillLastLeaf adds the elements that there is room for, and returns the rest.
-func (l *Large) fillLastLeaf(a *mem.Allocator, elements [][]byte) [][]byte {
-	var c btree.Cursor
-	c.Last(&l.tree)
-	f := leaf(c.EditData(a))
-	start, end := f.bounds()
-	limit, n := min(len(f), start+maxRunBytes), 0
-	for _, element := range elements {
-		next := end + encodedSize(element)
-		if next > limit {
-			break
-		}
-		run(f[end:next]).put(element)
-		end, n = next, n+1
+// EachOf visits the elements of a run.
+func EachOf(elements []byte, visit func([]byte)) {
+	for r, at := run(elements), 0; at < len(r); {
+		var element []byte
+		element, at = r.after(at)
+		visit(element)
 	}
-	f.setBounds(start, end)
-	c.Add(n)
-	return elements[n:]
 }
 
-// AppendLeaf appends to dst the next elements of an iterator that started from
-// the head: as many as fit, from one leaf. At the end it appends none.
-func (it *Iterator) AppendLeaf(dst [][]byte) [][]byte {
-	element, ok := it.Next()
-	if !ok {
-		return dst
+// Leaves reads a large list, or a view of one, a leaf at a time.
+type Leaves struct{ cursor, ahead btree.Cursor }
+
+// Start points it at the first leaf.
+func (it *Leaves) Start(l *Large) {
+	it.cursor.First(&l.tree)
+	it.ahead = it.cursor
+}
+
+// Next moves on a leaf, without loading it, and reports whether there was one.
+func (it *Leaves) Next() bool { return it.cursor.Next() }
+
+// Run returns the current leaf's elements, and starts loading the next few leaves.
+func (it *Leaves) Run() []byte {
+	const leavesAhead = 4
+	for i := 0; i < leavesAhead && it.ahead.Start() < it.cursor.Start()+leavesAhead*it.cursor.Count() && it.ahead.Next(); i++ {
+		it.ahead.Prefetch(leafBytes)
 	}
-	dst = append(dst, element)
-	rest, at := it.rest, 0
-	for at < len(rest) && len(dst) < cap(dst) {
-		element, at = rest.after(at)
-		dst = append(dst, element)
-	}
-	it.rest = rest[at:]
-	return dst
+	return leaf(it.cursor.Data()).run()
+}
+
+// Long reports whether the current leaf is one element that is too long to share it.
+func (it *Leaves) Long() bool {
+	return it.cursor.Count() == 1 && len(leaf(it.cursor.Data()).run()) > maxRunBytes
 }

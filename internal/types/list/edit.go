@@ -6,11 +6,22 @@ import (
 	"github.com/sorreldb/sorrel/internal/mem"
 )
 
-// fill gives an empty list its first leaf.
-func (l *Large) fill(a *mem.Allocator, r run, count int) {
+// appendLeaf adds a run at the tail, as a leaf of its own.
+func (l *Large) appendLeaf(a *mem.Allocator, r run, count int) {
 	var c btree.Cursor
-	c.First(&l.tree)
-	c.Replace(a, l.tightLeaf(a, count, r))
+	if c.Last(&l.tree); l.Len() == 0 {
+		c.Replace(a, l.tightLeaf(a, count, r))
+	} else {
+		c.Replace(a, l.finished(a, c.Leaf()), l.tightLeaf(a, count, r))
+	}
+}
+
+// finished returns a leaf that is no longer at an end, or a copy without its free room.
+func (l *Large) finished(a *mem.Allocator, old btree.Leaf) btree.Leaf {
+	if leaf(old.Data).roomy() {
+		return l.tightLeaf(a, old.Count, runOf(old))
+	}
+	return old
 }
 
 // fitsLeaf reports whether the cursor's leaf may be rewritten at a new size. An
@@ -48,9 +59,7 @@ func (l *Large) pushToNewLeaf(a *mem.Allocator, c *btree.Cursor, end End, elemen
 		c.Replace(a, holding(r, old.Count, room))
 		return
 	}
-	if leaf(old.Data).roomy() {
-		old = l.tightLeaf(a, old.Count, r)
-	}
+	old = l.finished(a, old)
 	// The new leaf expects more elements of this size.
 	made := holding(nil, 0, size*max(compactBytes/size, min(fewElements, maxRunBytes/size)))
 	if end == Head {

@@ -48,14 +48,19 @@ func (it *Iterator) enter(r run, skip, count int) {
 	}
 }
 
+func (it *Iterator) nextLeaf() bool {
+	if !it.large || !advance(&it.cursor, it.from) {
+		return false
+	}
+	it.cursor.Prefetch(leafBytes)
+	it.rest = leaf(it.cursor.Data()).run()
+	return true
+}
+
 // Next returns the next element, or false at the other end.
 func (it *Iterator) Next() (element []byte, ok bool) {
-	if len(it.rest) == 0 {
-		if !it.large || !advance(&it.cursor, it.from) {
-			return nil, false
-		}
-		it.cursor.Prefetch(compactBytes + leafOverhead)
-		it.rest = leaf(it.cursor.Data()).run()
+	if len(it.rest) == 0 && !it.nextLeaf() {
+		return nil, false
 	}
 	var at int
 	if it.from == Head {
@@ -72,6 +77,13 @@ func (it *Iterator) Next() (element []byte, ok bool) {
 // first that equals target. It returns how many it read.
 func (it *Iterator) SkipPast(target []byte, limit int) (read int, found bool) {
 	for read < limit && !found {
+		// A leaf is passed whole if it has no match, which is quicker to tell.
+		if len(it.rest) == 0 {
+			if it.nextLeaf(); read+it.cursor.Count() <= limit && it.rest.matches(target) == 0 {
+				it.rest, read = nil, read+it.cursor.Count()
+				continue
+			}
+		}
 		element, _ := it.Next()
 		read, found = read+1, equal(element, target)
 	}

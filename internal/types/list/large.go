@@ -85,7 +85,7 @@ func (l *Large) onlyRun() run {
 // seek returns the run that holds an element, and the element's place in it.
 func (l *Large) seek(c *btree.Cursor, index int) (r run, place int) {
 	place = c.Seek(&l.tree, index)
-	c.Prefetch(compactBytes + leafOverhead)
+	c.Prefetch(leafBytes)
 	return leaf(c.Data()).run(), place
 }
 

@@ -37,7 +37,8 @@ const (
 const (
 	countSize = 2
 
-	compactBytes = 1024 - leafOverhead
+	leafBytes    = 1024 // of a usual leaf
+	compactBytes = leafBytes - leafOverhead
 	fewElements  = 8
 	maxRunBytes  = 8192 - leafOverhead // unless it has one element
 )
@@ -229,7 +230,7 @@ func Remove(c *cell.Cell, target []byte, limit int, from End) int {
 func enlarge(c *cell.Cell) *Large {
 	l := newLarge(c.Store)
 	if r, count := inEntry(c); count > 0 {
-		l.fill(c.Store.Alloc, r, count)
+		l.appendLeaf(c.Store.Alloc, r, count)
 	}
 	c.PutObject(l, c.Deadline())
 	return l

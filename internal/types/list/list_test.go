@@ -2,6 +2,7 @@ package list
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -117,6 +118,21 @@ func TestAgainstModel(t *testing.T) {
 				if model = seenFrom(end, kept); Remove(c, []byte(target), limit, end) != removed {
 					t.Fatal("Remove gave the wrong count")
 				}
+			},
+			"search": func(t *rapid.T) {
+				target, end, limit := elements.Draw(t, "target"), ends.Draw(t, "end"), upTo(t, len(model))
+				var it Iterator
+				it.Start(c, end, 0)
+				read, found := it.SkipPast([]byte(target), limit)
+				if want := slices.Index(seenFrom(end, model)[:limit], target); found != (want >= 0) || read != cmp.Or(want+1, limit) {
+					t.Fatalf("SkipPast read %d, for a match at %d", read, want)
+				}
+			},
+			"prefetch": func(t *rapid.T) { // which must stay in bounds
+				for stage := 0; PrefetchEnds(c.Object(), stage); {
+					stage++
+				}
+				PrefetchAt(c.Object(), int64(upTo(t, 2*len(model)+2)-len(model)-1))
 			},
 			"copy": func(t *rapid.T) {
 				upTo(t, len(model)-1)

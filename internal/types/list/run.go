@@ -64,17 +64,25 @@ func (r run) outermost(end End) (element []byte, from, to int) {
 }
 
 // offset returns where an element of the count in r starts, walking from the
-// nearer end.
+// nearer end. While lengths repeat, no step waits for the one before to load.
 func (r run) offset(index, count int) int {
-	at := 0
 	if index <= count/2 {
+		at := 0
+		if index > 0 && r[0] < longLength {
+			for n := r[0]; index > 0 && r[at] == n; index-- {
+				at += int(n) + 2
+			}
+		}
 		for range index {
 			_, at = r.after(at)
 		}
 		return at
 	}
-	at = len(r)
-	for range count - index {
+	at, back := len(r), count-index
+	for n := r[at-1]; back > 0 && n < longLength && r[at-1] == n; back-- {
+		at -= int(n) + 2
+	}
+	for range back {
 		_, at = r.before(at)
 	}
 	return at
@@ -94,9 +102,17 @@ func (r run) endSpan(end End, n, count int) (from, to int) {
 	return r.offset(count-n, count), len(r)
 }
 
-// matches counts the elements that equal target.
+// matches counts the elements that equal target. It starts as offset does.
 func (r run) matches(target []byte) (n int) {
-	for at := 0; at < len(r); {
+	at := 0
+	if len(r) > 0 && r[0] < longLength {
+		for length := int(r[0]); at < len(r) && int(r[at]) == length; at += length + 2 {
+			if equal(r[at+1:at+1+length], target) {
+				n++
+			}
+		}
+	}
+	for at < len(r) {
 		var element []byte
 		if element, at = r.after(at); equal(element, target) {
 			n++
