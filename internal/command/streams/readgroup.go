@@ -13,6 +13,8 @@ type groupRead struct {
 	member
 	history bool      // the consumer's own pending entries are wanted
 	after   stream.ID // for history
+	// unwritten is new entries that were delivered, and are too many to list at once.
+	unwritten span
 }
 
 // xreadgroup implements XREADGROUP GROUP group consumer [option ...] STREAMS key [key ...] id [id ...].
@@ -40,6 +42,8 @@ func xreadgroup(c *cmd.Call) error {
 		return o.block(c, reads)
 	case served == 0:
 		c.Out.NullArray()
+	case reads[0].unwritten.count > 0:
+		return replySpans(c, []span{reads[0].unwritten})
 	case o.n == 1: // beginReply has seen to it
 	case c.Out.RESP3:
 		c.Out.EndMap(mark, served)
@@ -77,14 +81,17 @@ func (r *groupRead) serve(c *cmd.Call, o *readArgs) bool {
 	}
 	var unread stream.Cursor
 	count := 0
-	if next, ok := r.group.LastID.Next(); ok {
+	next, ok := r.group.LastID.Next()
+	if ok {
 		unread.Seek(r.Stream, next)
 		count = unread.Count(stream.MaxID(), o.limit-len(idle))
 	}
 	if len(idle)+count == 0 {
 		return false
 	}
-	r.beginReply(c, o, len(idle)+count)
+	if r.beginReply(c, o, len(idle)+count); count > cmd.StepElements && o.n == 1 && !o.claims {
+		r.unwritten = span{stream: r.Stream, from: next, count: count, begun: true}
+	}
 	for _, p := range idle {
 		var e stream.Entry
 		r.Get(p.ID, &e)
@@ -135,7 +142,7 @@ func (r *groupRead) deliver(c *cmd.Call, o *readArgs, unread *stream.Cursor, cou
 			writeEntry(c.Out, &unread.Entry, 4)
 			c.Out.Int(0)
 			c.Out.Int(0)
-		} else {
+		} else if r.unwritten.count == 0 {
 			writeEntry(c.Out, &unread.Entry, 2)
 		}
 		if r.Advance(r.group, unread.ID); !o.noAck {

@@ -40,6 +40,33 @@ func TestLongRepliesShowTheStreamAsItWas(t *testing.T) {
 	}
 }
 
+func TestALongGroupReadDeliversAtOnceAndRepliesInSteps(t *testing.T) {
+	const entries = 10_000
+	h := newHandlers(t, config.Default())
+	for i := range entries {
+		h.must(fmt.Sprintf("XADD s %d n %d", i+1, i))
+	}
+	h.must("XGROUP CREATE s g 5")
+	want := h.must("XREAD STREAMS s 5")
+	h.start(strings.Fields("XREADGROUP GROUP g ann STREAMS s >")...)
+	job, ok := h.TakeJob()
+	if !ok || h.Out.Len() > 2*cmd.StepBytes {
+		t.Fatalf("%d bytes at once", h.Out.Len())
+	}
+	reader := h.Call
+	h.Out = newHandlers(t, config.Default()).Out
+	if got := h.must("XGROUP DELCONSUMER s g ann").Raw; got != ":9995\r\n" {
+		t.Errorf("%q entries were pending", got)
+	}
+	h.must("XDEL s 8000", "DEL s")
+	for h.Out = reader.Out; !job.Step(&reader); {
+		h.Keys.FreeSome()
+	}
+	if h.reply().Raw != want.Raw {
+		t.Error("the reply changed under way")
+	}
+}
+
 func TestABlockedReadKeepsItsPlaceInTheStream(t *testing.T) {
 	h := newHandlers(t, config.Default())
 	h.must("XADD s 7-1 n 1")

@@ -88,6 +88,14 @@ func (p page) link(id ID) int {
 
 func (x *index) page(r mem.Ref) page { return x.heap.Block(r) }
 
+// expect starts loading a page's i-th child if that is a leaf at neither end.
+// Such a leaf is probably cold, and a search of it would miss several times in turn.
+func (x *index) expect(p page, i int, height int32) {
+	if height == 1 && i > 0 && i+1 < p.count() {
+		x.heap.PrefetchBlock(p.child(i), pageSize)
+	}
+}
+
 // edge returns the first or last leaf under a page that is height levels up.
 func (x *index) edge(r mem.Ref, height int32, last bool) page {
 	p := x.page(r)
@@ -114,6 +122,7 @@ func (x *index) ceiling(id ID) []byte {
 		if i+1 < p.count() {
 			next, nextHeight = p.child(i+1), height-1
 		}
+		x.expect(p, i, height)
 		p = x.page(p.child(i))
 	}
 	if i, _ := p.search(id, 0, width); i < p.count() {

@@ -56,6 +56,7 @@ func (x *index) descend(a *mem.Allocator, id ID, way *path) (leaf page, found bo
 	for level := x.height; level > 0; level-- {
 		i := p.link(id)
 		way[level].ref, way[level].at = r, i
+		x.expect(p, i, level)
 		r, p = x.ownChild(a, p, i)
 	}
 	way[0].ref = r
