@@ -30,15 +30,15 @@ func (s shape) writeHeader(out *resp.Writer, n int) {
 	}
 }
 
-func (s shape) write(out *resp.Writer, f hash.Field) {
+func (s shape) write(out *resp.Writer, name, value []byte) {
 	if s == asPairs {
 		out.Pair()
 	}
 	if s != valuesOnly {
-		out.Bulk(f.Name)
+		out.Bulk(name)
 	}
 	if s != namesOnly {
-		out.Bulk(f.Value)
+		out.Bulk(value)
 	}
 }
 
@@ -48,6 +48,8 @@ type listing struct {
 	shape shape
 	// repeats allows the same field to be picked twice.
 	repeats bool
+	// all says that begin will pick every field.
+	all bool
 	// begin starts the reply once the fields are counted, and returns how many
 	// to pick.
 	begin func(c *cmd.Call, live int) int
@@ -89,7 +91,7 @@ func (l *listing) step(c *cmd.Call) (done bool) {
 	const rounds = 8
 	l.room = cmd.StepBytes
 	l.writeBacklog(c.Out)
-	add := func(f hash.Field) { l.add(c.Out, f) }
+	add := func(f hash.Field) { l.add(c.Out, f.Name, f.Value) }
 	for round := 0; round < rounds && len(l.backlog) == 0 && !l.finished(); round++ {
 		switch {
 		case !l.live.Count():
@@ -100,6 +102,10 @@ func (l *listing) step(c *cmd.Call) (done bool) {
 				add(l.live.Random(c.Keys.Rand))
 				l.wanted--
 			}
+		case l.all:
+			if l.live.Walk(add) {
+				l.wanted = 0
+			}
 		default:
 			l.wanted = l.live.Sample(c.Keys.Rand, l.wanted, add)
 		}
@@ -109,20 +115,20 @@ func (l *listing) step(c *cmd.Call) (done bool) {
 
 func (l *listing) finished() bool { return l.begun && l.wanted == 0 && len(l.backlog) == 0 }
 
-func (l *listing) add(out *resp.Writer, f hash.Field) {
+func (l *listing) add(out *resp.Writer, name, value []byte) {
 	if l.shape == namesOnly {
-		f.Value = nil
+		value = nil
 	}
-	if size := len(f.Name) + len(f.Value); size <= l.room && len(l.backlog) == 0 {
+	if size := len(name) + len(value); size <= l.room && len(l.backlog) == 0 {
 		l.room -= size
-		l.shape.write(out, f)
+		l.shape.write(out, name, value)
 		return
 	}
 	if l.shape != valuesOnly {
-		l.backlog = append(l.backlog, piece{rest: f.Name, opensPair: l.shape == asPairs})
+		l.backlog = append(l.backlog, piece{rest: name, opensPair: l.shape == asPairs})
 	}
 	if l.shape != namesOnly {
-		l.backlog = append(l.backlog, piece{rest: f.Value})
+		l.backlog = append(l.backlog, piece{rest: value})
 	}
 }
 

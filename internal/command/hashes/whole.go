@@ -41,13 +41,13 @@ func (s shape) replyAll(c *cmd.Call) error {
 	}
 	n := hash.Len(&k.Cell)
 	if stale || !fitsOneStep(k, n) {
-		return replyInSteps(c, k, &listing{shape: s, begin: func(c *cmd.Call, live int) int {
+		return replyInSteps(c, k, &listing{shape: s, all: true, begin: func(c *cmd.Call, live int) int {
 			s.writeHeader(c.Out, live)
 			return live
 		}})
 	}
 	s.writeHeader(c.Out, n)
-	hash.Each(&k.Cell, func(f hash.Field) { s.write(c.Out, f) })
+	hash.Each(&k.Cell, func(f hash.Field) { s.write(c.Out, f.Name, f.Value) })
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (s shape) replySample(c *cmd.Call, k *keyspace.Key, wanted int) {
 	hash.Each(&k.Cell, func(f hash.Field) {
 		if wanted > 0 && c.Keys.Rand.IntN(unseen) < wanted {
 			wanted--
-			s.write(c.Out, f)
+			s.write(c.Out, f.Name, f.Value)
 		}
 		unseen--
 	})

@@ -1,11 +1,13 @@
 package keys
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/glob"
+	"github.com/sorreldb/sorrel/internal/types/packed"
 )
 
 func scan(c *command.Call) error {
@@ -26,22 +28,24 @@ func scan(c *command.Call) error {
 // keys scans in steps, and then replies in steps, since the count comes first.
 func keys(c *command.Call) error {
 	pattern, slot := glob.Compile(c.Args[1]), c.Keys.Space.SlotFor(c.Args[1])
-	var found []command.Strings
+	var found [][]byte // each step's names, packed
+	var names []byte
 	var position uint64
 	total, scanning := 0, true
 	return c.Continue(func(c *command.Call) bool {
 		if !scanning {
-			found[0].Emit(c.Out)
-			found[0], found = command.Strings{}, found[1:]
+			for name, at := []byte(nil), 0; at < len(found[0]); c.Out.Bulk(name) {
+				name, at = packed.Next(found[0], at)
+			}
+			found[0], found = nil, found[1:]
 			return len(found) == 0
 		}
-		var names command.Strings
 		position = c.Keys.ScanWithin(slot, position, command.StepElements, func(key *cell.Cell) {
-			if pattern.Match(key.Name()) {
-				names.Add(key.Name())
+			if name := key.Name(); pattern.Match(name) {
+				names, total = packed.Append(names, name), total+1
 			}
 		})
-		found, total = append(found, names), total+names.Len()
+		found, names = append(found, bytes.Clone(names)), names[:0]
 		if scanning = position != 0; !scanning {
 			c.Out.Array(total)
 		}

@@ -39,9 +39,6 @@ func (s *sorter) sorted(elements [][]byte) ([][]byte, error) {
 	}
 	from, to := s.window(len(entries))
 	sortWindow(entries, resize(&s.spare, len(entries)), from, to, func(a, b entry) int {
-		if a.weight != b.weight {
-			return cmp.Compare(a.weight, b.weight)
-		}
 		return cmp.Or(sign*bytes.Compare(texts[a.index], texts[b.index]), a.index-b.index)
 	})
 	kept := resize(&s.kept, to-from)
@@ -53,18 +50,22 @@ func (s *sorter) sorted(elements [][]byte) ([][]byte, error) {
 
 // sortWindow puts in entries[from:to] what sorting all of them would. It deals
 // them into buckets by the highest eight bits in which their weights differ, and
-// goes on only with the buckets that reach the window. compare must go by weight
-// first, and spare is at least as long as entries.
+// goes on only with the buckets that reach the window. compare orders equal
+// weights, and spare is at least as long as entries.
 func sortWindow(entries, spare []entry, from, to int, compare func(a, b entry) int) {
 	const fewEntries = 32
 	if len(entries) < 2 || from >= len(entries) || to <= 0 {
+		return
+	}
+	if len(entries) <= fewEntries {
+		insertionSort(entries, compare)
 		return
 	}
 	low, high := entries[0].weight, entries[0].weight
 	for _, e := range entries {
 		low, high = min(low, e.weight), max(high, e.weight)
 	}
-	if len(entries) <= fewEntries || low == high {
+	if low == high {
 		slices.SortFunc(entries, compare)
 		return
 	}
@@ -87,6 +88,20 @@ func sortWindow(entries, spare []entry, from, to int, compare func(a, b entry) i
 	for _, end := range &next {
 		sortWindow(entries[start:end], spare, from-start, to-start, compare)
 		start = end
+	}
+}
+
+// insertionSort calls compare only for equal weights.
+func insertionSort(entries []entry, compare func(a, b entry) int) {
+	for i, e := range entries {
+		for ; i > 0; i-- {
+			before := entries[i-1]
+			if before.weight < e.weight || before.weight == e.weight && compare(before, e) < 0 {
+				break
+			}
+			entries[i] = before
+		}
+		entries[i] = e
 	}
 }
 

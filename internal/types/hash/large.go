@@ -138,11 +138,15 @@ func (l *Large) Len() int { return l.fields.Len() }
 func (l *Large) Scan(cursor uint64, count int, visit func(Field)) uint64 {
 	const batch = 128 // few enough to stay in the cache once prefetched
 	var room [2 * batch]mem.Ref
+	heap := l.fields.Env().Heap
 	for {
 		var records []mem.Ref
 		records, cursor = l.fields.Scan(cursor, min(count, batch), room[:0])
 		for _, r := range records {
-			visit(l.field(r))
+			// This is l.field(r), whose result would go through memory.
+			name, payload := table.Split(heap.Block(r))
+			value, deadline := readPayload(payload)
+			visit(Field{name, value, deadline})
 		}
 		if count -= max(len(records), batch); cursor == 0 || count <= 0 {
 			return cursor

@@ -93,11 +93,15 @@ func (v *Live) Len() int { return v.count }
 // Walk visits some more fields, and reports whether that was the last of them.
 func (v *Live) Walk(visit func(Field)) (done bool) {
 	if v.large != nil {
-		v.cursor = v.large.Scan(v.cursor, step, func(f Field) {
-			if f.Deadline > v.now {
-				visit(f)
+		live := visit
+		if v.count < v.large.Len() {
+			live = func(f Field) {
+				if f.Deadline > v.now {
+					visit(f)
+				}
 			}
-		})
+		}
+		v.cursor = v.large.Scan(v.cursor, step, live)
 		return v.cursor == 0
 	}
 	n := min(step, len(v.few))

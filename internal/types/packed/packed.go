@@ -9,7 +9,10 @@
 // straight to cell.Cell.Splice.
 package packed
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 const (
 	escape     = 0xff
@@ -33,6 +36,14 @@ func Put(data []byte, at int, element []byte) int {
 		at += longHeader - 1
 	}
 	return at + 1 + copy(data[at+1:], element)
+}
+
+// Append adds an element to the end of data.
+func Append(data, element []byte) []byte {
+	size := len(data) + Size(len(element))
+	grown := slices.Grow(data, size-len(data))[:size]
+	Put(grown, len(data), element)
+	return grown
 }
 
 // Next returns the element at offset at, and the offset after it.
