@@ -43,7 +43,7 @@ func (s scale) expire(c *cmd.Call) error {
 		case !field.Find(&k.Cell, name):
 			c.Out.Int(noField)
 			continue
-		case !cond.allows(field.Deadline, deadline):
+		case !cond.Allows(field.Deadline, deadline):
 			c.Out.Int(fieldSkipped)
 			continue
 		case past:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/command/keys"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/types/hash"
 )
@@ -106,34 +107,10 @@ func (s scale) deadline(c *cmd.Call, i int) (int64, error) {
 	}
 }
 
-// condition is a set of HEXPIRE's flags.
-type condition uint8
-
-const (
-	ifNone condition = 1 << iota
-	ifAny
-	ifLater
-	ifEarlier
-)
-
-func (cond condition) allows(old, deadline int64) bool {
-	switch cond {
-	case ifNone:
-		return old == cell.Never
-	case ifAny:
-		return old != cell.Never
-	case ifLater:
-		return deadline > old
-	case ifEarlier:
-		return deadline < old
-	}
-	return true
-}
-
 // parseExpire reads what follows the time in the HEXPIRE family.
-func parseExpire(c *cmd.Call) (names [][]byte, cond condition, err error) {
+func parseExpire(c *cmd.Call) (names [][]byte, cond keys.Condition, err error) {
 	for i := 3; i < len(c.Args); i++ {
-		switch string(c.Option(i)) {
+		switch option := c.Option(i); string(option) {
 		case "fields":
 			if names != nil {
 				return nil, 0, errFieldsRepeated
@@ -145,21 +122,15 @@ func parseExpire(c *cmd.Call) (names [][]byte, cond condition, err error) {
 				return nil, 0, err
 			}
 			i += 1 + len(names)
-		case "nx":
-			cond |= ifNone
-		case "xx":
-			cond |= ifAny
-		case "gt":
-			cond |= ifLater
-		case "lt":
-			cond |= ifEarlier
 		default:
-			return nil, 0, unknownArgument(c.Args[i])
+			if !cond.Take(option) {
+				return nil, 0, unknownArgument(c.Args[i])
+			}
 		}
 	}
 	if names == nil {
 		err = errFieldsMissing
-	} else if cond&(cond-1) != 0 {
+	} else if cond.Several() {
 		err = errConditions
 	}
 	return names, cond, err

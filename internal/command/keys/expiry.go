@@ -3,6 +3,7 @@ package keys
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/command"
@@ -78,42 +79,57 @@ func (t Timing) expire(c *command.Call) error {
 		return err
 	}
 	k := c.WriteAny(1)
-	if !k.Exists() || !only.allows(k.Deadline(), deadline) {
+	if !k.Exists() || !only.Allows(k.Deadline(), deadline) {
 		return c.ReplyInt(0)
 	}
 	Expire(c, k, deadline)
 	return c.ReplyInt(1)
 }
 
-type expireCondition struct{ nx, xx, gt, lt bool }
+// Condition is a set of the flags that say when a deadline may be replaced.
+type Condition uint8
 
-func parseExpireCondition(c *command.Call) (only expireCondition, err error) {
+const (
+	ifNone Condition = 1 << iota
+	ifAny
+	ifLater
+	ifEarlier
+)
+
+// Take adds the flag that an option in lower case names, and reports whether it names one.
+func (only *Condition) Take(option []byte) bool {
+	i := slices.Index([]string{"nx", "xx", "gt", "lt"}, string(option))
+	if i >= 0 {
+		*only |= 1 << i
+	}
+	return i >= 0
+}
+
+// Several reports whether there is more than one flag.
+func (only Condition) Several() bool { return only&(only-1) != 0 }
+
+func (only Condition) has(flag Condition) bool { return only&flag != 0 }
+
+// Allows reports whether every flag lets next take the place of old, which may be cell.Never.
+func (only Condition) Allows(old, next int64) bool {
+	refused := only.has(ifNone) && old != cell.Never || only.has(ifAny) && old == cell.Never ||
+		only.has(ifLater) && next <= old || only.has(ifEarlier) && next >= old
+	return !refused
+}
+
+func parseExpireCondition(c *command.Call) (only Condition, err error) {
 	for i := 3; i < len(c.Args); i++ {
-		switch string(c.Option(i)) {
-		case "nx":
-			only.nx = true
-		case "xx":
-			only.xx = true
-		case "gt":
-			only.gt = true
-		case "lt":
-			only.lt = true
-		default:
+		if !only.Take(c.Option(i)) {
 			return only, command.Errorf("Unsupported option %s", bytes.TrimRight(command.Quote(c.Args[i], math.MaxInt), "\r\n"))
 		}
 	}
 	switch {
-	case only.nx && (only.xx || only.gt || only.lt):
+	case only.has(ifNone) && only.Several():
 		err = command.Error("ERR NX and XX, GT or LT options at the same time are not compatible")
-	case only.gt && only.lt:
+	case only.has(ifLater) && only.has(ifEarlier):
 		err = command.Error("ERR GT and LT options at the same time are not compatible")
 	}
 	return only, err
-}
-
-func (only expireCondition) allows(old, next int64) bool {
-	refused := only.nx && old != cell.Never || only.xx && old == cell.Never || only.gt && next <= old || only.lt && next >= old
-	return !refused
 }
 
 // report is TTL, PTTL, EXPIRETIME or PEXPIRETIME.

@@ -34,8 +34,8 @@ func keys(c *command.Call) error {
 	total, scanning := 0, true
 	return c.Continue(func(c *command.Call) bool {
 		if !scanning {
-			for name, at := []byte(nil), 0; at < len(found[0]); c.Out.Bulk(name) {
-				name, at = packed.Next(found[0], at)
+			for name := range packed.All(found[0]) {
+				c.Out.Bulk(name)
 			}
 			found[0], found = nil, found[1:]
 			return len(found) == 0

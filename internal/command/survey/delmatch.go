@@ -7,6 +7,7 @@ import (
 	cmd "github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/command/keys"
 	"github.com/sorreldb/sorrel/internal/glob"
+	"github.com/sorreldb/sorrel/internal/types/packed"
 )
 
 // keysPerStep is small, since deleting a key may take tens of microseconds.
@@ -20,8 +21,7 @@ type deletion struct {
 	pattern  glob.Pattern
 	slot     int
 	position uint64
-	names    []byte // of this step's matches
-	ends     []int
+	names    []byte // of this step's matches, packed
 	count    int
 }
 
@@ -37,19 +37,16 @@ func delMatch(c *cmd.Call) error {
 }
 
 func (d *deletion) step(c *cmd.Call) (done bool) {
-	d.names, d.ends = d.names[:0], d.ends[:0]
+	d.names = d.names[:0]
 	d.position = c.Keys.ScanWithin(d.slot, d.position, keysPerStep, func(key *cell.Cell) {
 		if d.pattern.Match(key.Name()) && d.wants(key) && c.MayUseKey(d.request, key.Name(), cmd.Delete) {
-			d.names = append(d.names, key.Name()...)
-			d.ends = append(d.ends, len(d.names))
+			d.names = packed.Append(d.names, key.Name())
 		}
 	})
-	start := 0
-	for _, end := range d.ends {
-		if d.dryRun || d.remove(c, d.names[start:end]) {
+	for name := range packed.All(d.names) {
+		if d.dryRun || d.remove(c, name) {
 			d.count++
 		}
-		start = end
 	}
 	if d.position == 0 {
 		c.Out.Int(d.count)

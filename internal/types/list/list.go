@@ -12,6 +12,9 @@
 // and goes back there once it is half that size. An element too long to share a
 // leaf has one to itself, which is never copied or changed.
 //
+// A run of elements under 255 bytes is also what package rdb takes and gives, so
+// a snapshot moves a leaf at a time: see [Loader] and [Leaves].
+//
 // # Conventions
 //
 // A cell must hold a list or nothing, and indexes must be in range. Elements

@@ -11,6 +11,7 @@ package packed
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 )
 
@@ -54,6 +55,18 @@ func Next(data []byte, at int) (element []byte, next int) {
 		at += longHeader - 1
 	}
 	return data[at : at+length], at + length
+}
+
+// All yields the elements of data.
+func All(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for at := 0; at < len(data); {
+			var element []byte
+			if element, at = Next(data, at); !yield(element) {
+				return
+			}
+		}
+	}
 }
 
 // Skip returns the offset after the element at offset at.

@@ -1,0 +1,70 @@
+package dumps
+
+import (
+	"sync"
+
+	"github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/rdb"
+	"github.com/sorreldb/sorrel/internal/rdbvalue"
+)
+
+// dumper keeps encoders, whose buffers and tables cost more than a small value does.
+type dumper struct{ encoders sync.Pool }
+
+func (d *dumper) dump(c *command.Call) error {
+	k, _ := c.Read(1, command.Any)
+	if !k.Exists() {
+		return c.ReplyNull()
+	}
+	e, kept := d.encoders.Get().(*rdb.Encoder)
+	if !kept {
+		e = &rdb.Encoder{Dump: true}
+	}
+	e.Compress = c.Keys.Config.RDBCompression
+	if o := rdbvalue.Huge(&k.Cell); o != nil {
+		return c.Continue(dumpSteps(e, rdbvalue.Steps(e, rdb.Key{}, c.Freeze(o))))
+	}
+	rdbvalue.Save(e, &k.Cell)
+	payload, err := e.FinishDump()
+	if err != nil {
+		return err
+	}
+	c.Out.Bulk(payload)
+	d.encoders.Put(e)
+	return nil
+}
+
+// dumpSteps encodes a whole payload, since its length goes first, and then sends it.
+func dumpSteps(e *rdb.Encoder, step rdbvalue.Step) func(*command.Call) bool {
+	const stepsInAStep = 16
+	var chunks [][]byte
+	size, encoded := 0, false
+	return func(c *command.Call) bool {
+		if encoded {
+			c.Out.BulkPart(chunks[0])
+			if chunks[0], chunks = nil, chunks[1:]; len(chunks) == 0 {
+				c.Out.EndBulk()
+			}
+			return len(chunks) == 0
+		}
+		for steps := 0; !encoded && e.Len() < command.StepBytes; steps++ {
+			if steps == stepsInAStep {
+				return false
+			}
+			encoded = step()
+		}
+		var chunk []byte
+		if encoded {
+			var err error
+			if chunk, err = e.FinishDump(); err != nil {
+				c.Out.Error(command.ReplyText(err))
+				return true
+			}
+			c.Out.BeginBulk(size + len(chunk))
+		} else {
+			chunk = e.TakeDumpPart()
+		}
+		chunks, size = append(chunks, chunk), size+len(chunk)
+		return false
+	}
+}
