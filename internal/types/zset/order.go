@@ -152,13 +152,17 @@ func (l *Large) split(a *mem.Allocator, c *btree.Cursor, i int, r mem.Ref) {
 }
 
 func (l *Large) newLeaf(a *mem.Allocator, records []mem.Ref) btree.Leaf {
+	var room [maxSlots]target
+	members := room[:len(records)]
 	l.prefetch(records)
-	made := l.order.NewLeaf(a, leafSize(len(records)))
-	first := l.targetOf(records[0])
-	made.Count, made.Key, made.Prefix = len(records), first.key, btree.PrefixOf(first.member)
-	leaf(made.Data).setScale(first, l.targetOf(records[len(records)-1]))
 	for i, r := range records {
-		leaf(made.Data).set(i, r, l.targetOf(r))
+		members[i] = l.targetOf(r)
+	}
+	made := l.order.NewLeaf(a, leafSize(len(records)))
+	made.Count, made.Key, made.Prefix = len(records), members[0].key, btree.PrefixOf(members[0].member)
+	leaf(made.Data).scale().fit(members)
+	for i, r := range records {
+		leaf(made.Data).set(i, r, members[i])
 	}
 	return made
 }

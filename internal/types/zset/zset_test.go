@@ -66,7 +66,7 @@ func (s source) score() float64 {
 	case 0:
 		return 7
 	case 1:
-		return float64(s.IntN(9) - 4)
+		return float64(s.IntN(9)-4) + float64(s.members%3/2*100) // around zero, or evenly spaced keys
 	case 2:
 		return float64(s.IntN(1e6))
 	}
@@ -226,6 +226,32 @@ func TestScoresKeepEveryBit(t *testing.T) {
 		}
 		if cmp.Compare(keyOf(score), keyOf(other)) != cmp.Compare(score, other) {
 			t.Fatalf("the keys of %v and %v are out of order", score, other)
+		}
+	})
+}
+
+func TestHintsNeverFall(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newSource(t)
+		draw := func(n int) (places []target) {
+			for range n {
+				places = append(places, target{keyOf(s.score()), []byte(s.member())})
+			}
+			slices.SortFunc(places, func(a, b target) int { return cmp.Or(cmp.Compare(a.key, b.key), slices.Compare(a.member, b.member)) })
+			return places
+		}
+		var fitted scale
+		fitted.fit(draw(1 + s.IntN(maxSlots)>>s.IntN(6)))
+		if s.IntN(2) == 0 {
+			s = newSource(t)
+		}
+		previous := uint64(0)
+		for _, place := range draw(300) {
+			hint := fitted.hint(place)
+			if hint < previous || hint > maxHint {
+				t.Fatalf("%v has hint %d, after %d", place, hint, previous)
+			}
+			previous = hint
 		}
 	})
 }
