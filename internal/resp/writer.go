@@ -180,6 +180,14 @@ func (w *Writer) Texts(texts ...string) {
 
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {
+	if uint64(n) < 1e9 && cap(w.tail)-len(w.tail) >= maxLine { // the length takes one digit, so the number's place is known
+		room := w.tail[len(w.tail):cap(w.tail)]
+		end := len(num.AppendInt(room[:4], n))
+		binary.LittleEndian.PutUint32(room, '$'|uint32('0'+end-4)<<8|crlf<<16)
+		binary.LittleEndian.PutUint16(room[end:], crlf)
+		w.tail = w.tail[:len(w.tail)+end+2]
+		return
+	}
 	var digits [maxLine]byte
 	w.Bulk(num.AppendInt(digits[:0], n))
 }
