@@ -7,8 +7,11 @@ import (
 )
 
 func write(out *resp.Writer, m set.Member) {
-	var digits set.Digits
-	out.Bulk(m.Bytes(&digits))
+	if n, ok := m.Stored(); ok {
+		out.BulkInt(n)
+	} else {
+		out.Bulk(m.Bytes(nil))
+	}
 }
 
 // freeze returns s as it is now, for a job to read.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/mem"
 )
 
 // Op is a way to combine sets.
@@ -68,6 +69,31 @@ func (x *Combination) Sifts() bool { return x.sifts }
 // Sift visits some more members of the result, and reports whether it has
 // finished. Those of a small set of integers come in ascending order.
 func (x *Combination) Sift(s *cell.Store, visit func(Member)) (done bool) {
+	if x.op != Union && !slices.ContainsFunc(x.sets, func(s Set) bool { return !s.hasIntegers() }) {
+		x.siftIntegers(visit)
+		return true
+	}
+	return x.siftMembers(s, visit)
+}
+
+func (x *Combination) siftIntegers(visit func(Member)) {
+	var room [scanBatch]int64
+	first := integersOf(x.sets[0].small)
+	for from, count := 0, first.len(); from < count; from += len(room) {
+		batch := room[:min(len(room), count-from)]
+		for i := range batch {
+			batch[i] = first.at(from + i)
+		}
+		for i := 1; i < len(x.sets) && len(batch) > 0; i++ {
+			batch = integersOf(x.sets[i].small).keep(batch, x.op == Intersection)
+		}
+		for _, n := range batch {
+			visit(Member{n: n})
+		}
+	}
+}
+
+func (x *Combination) siftMembers(s *cell.Store, visit func(Member)) (done bool) {
 	var room [batchRoom]Member
 	n, others := 0, x.sets[1:]
 	if x.op == Union {
@@ -111,14 +137,11 @@ func (x *Combination) candidates(visit func(Member)) uint64 {
 }
 
 // Build takes b, which starts empty, a step towards the result, and reports
-// whether it has finished. If the combination sifts, a step may copy a whole set.
+// whether it has finished. If the combination sifts, one step does it all.
 func (x *Combination) Build(s *cell.Store, b *Builder) (done bool) {
-	if first := x.sets[0].large; x.sifts && x.op == Union && x.at == 0 && first != nil {
-		b.large, x.at = first.clone(s), 1
-		return x.at == len(x.sets)
-	}
 	if x.sifts {
-		return x.Sift(s, func(m Member) { b.Add(s, m) })
+		x.buildSifted(s, b)
+		return true
 	}
 	x.cursor = x.sets[x.at].Scan(x.cursor, scanBatch, func(m Member) {
 		if x.op == Union || x.at == 0 {
@@ -131,4 +154,30 @@ func (x *Combination) Build(s *cell.Store, b *Builder) (done bool) {
 		x.at++
 	}
 	return x.at == len(x.sets)
+}
+
+// buildSifted holds a long result's records back until it knows how many they are.
+// They come in hash order, which in a growing table would make long chains.
+func (x *Combination) buildSifted(s *cell.Store, b *Builder) {
+	if first := x.sets[0].large; x.op == Union && first != nil {
+		b.large, x.at = first.clone(s), 1
+	}
+	var records []mem.Ref
+	var digits Digits
+	for done := x.at == len(x.sets); !done; {
+		done = x.Sift(s, func(m Member) {
+			if b.large == nil {
+				b.Add(s, m)
+			} else {
+				records = append(records, b.large.newRecord(s.Alloc, m.Bytes(&digits)))
+			}
+		})
+	}
+	if len(records) == 0 {
+		return
+	}
+	if t := &b.large.members; t.Len() < len(records) {
+		t.Reserve(s.Alloc, t.Len()+len(records))
+	}
+	b.large.members.InsertNew(s.Alloc, records)
 }

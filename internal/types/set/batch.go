@@ -13,15 +13,13 @@ type presence [batchRoom]bool
 // keep shortens a batch to the members whose presence in the set is as given.
 // A batch is batchRoom members at most, of one set and in its order.
 func (s Set) keep(store *cell.Store, batch []Member, present bool) []Member {
-	// Below these, searching for each member beats walking the set.
-	const minIndexed, searchSteps = 6, 8
+	// Below this, searching for each member beats walking the set.
+	const minIndexed = 6
 	var has presence
 	switch {
 	case len(batch) == 0:
 	case s.large != nil:
 		s.large.lookUp(store, batch, &has)
-	case s.hasIntegers() && batch[0].text == nil && s.Len() <= searchSteps*len(batch):
-		integersOf(s.small).merge(batch, &has)
 	case !s.hasIntegers() && len(s.small) > 0 && len(batch) >= minIndexed:
 		words(s.small).join(s.env, batch, &has)
 	default:
@@ -53,17 +51,33 @@ func (l *Large) lookUp(s *cell.Store, batch []Member, has *presence) {
 	}
 }
 
-// merge walks v beside a batch of ascending integers. Each step waits for the
-// one before, so it walks from both ends at once.
-func (v integers) merge(batch []Member, has *presence) {
-	for i, j, lastI, lastJ := 0, 0, len(batch)-1, v.len()-1; i <= lastI && j <= lastJ; {
-		wanted, found := batch[i].n, v.at(j)
-		lastWanted, lastFound := batch[lastI].n, v.at(lastJ)
-		has[i] = wanted == found
-		has[lastI] = oneIf(has[lastI])|oneIf(lastWanted == lastFound) != 0
-		i, j = i+oneIf(wanted <= found), j+oneIf(found <= wanted)
-		lastI, lastJ = lastI-oneIf(lastWanted >= lastFound), lastJ-oneIf(lastFound >= lastWanted)
+// keep is Set.keep for a batch of at most scanBatch integers. It indexes the batch
+// and looks each of v up in that: unlike in a merge, no step waits for the one before.
+func (v integers) keep(batch []int64, present bool) []int64 {
+	const slotBits, searchSteps = 11, 8
+	var has [scanBatch]bool
+	var index [1 << slotBits]uint8 // a position in the batch; an unused slot names the first
+	slot := func(n int64) *uint8 { return &index[uint64(n)*0x9e3779b97f4a7c15>>(64-slotBits)] }
+	walks := v.len() <= searchSteps*len(batch)
+	if walks {
+		for i, n := range batch {
+			*slot(n) = uint8(i)
+		}
+		for j := range v.len() {
+			n := v.at(j)
+			i := *slot(n) % scanBatch
+			has[i] = oneIf(has[i])|oneIf(batch[i] == n) != 0
+		}
 	}
+	kept := 0
+	for i, n := range batch {
+		if !walks || int(*slot(n)) != i { // another took its slot
+			has[i] = v.has(n)
+		}
+		batch[kept] = n
+		kept += oneIf(has[i] == present)
+	}
+	return batch[:kept]
 }
 
 // oneIf compiles to no branch.

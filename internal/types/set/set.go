@@ -43,6 +43,9 @@ func (m Member) Bytes(digits *Digits) []byte {
 	return m.text
 }
 
+// Stored returns the integer that the member is stored as, if it is.
+func (m Member) Stored() (int64, bool) { return m.n, m.text == nil }
+
 func (m Member) integer() (int64, bool) {
 	if m.text == nil {
 		return m.n, true

@@ -3,6 +3,7 @@ package set
 import (
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,6 +170,31 @@ func TestCombinations(t *testing.T) {
 			t.Fatalf("stored %d members, want %d", n, len(want))
 		}
 		check(t, Of(k.Cell("0")), want)
+	})
+}
+
+func TestIntegersThatShareASlotAreAllFound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		k, rng := celltest.New(t), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		first, second, want := k.Cell("first"), k.Cell("second"), model{}
+		op := [...]Op{Intersection, Difference}[rng.IntN(2)]
+		for range 400 {
+			member, inFirst, inSecond := strconv.Itoa(int(rng.Uint64())), rng.IntN(2) == 0, rng.IntN(2) == 0
+			if inFirst {
+				Add(first, []byte(member))
+			}
+			if inSecond {
+				Add(second, []byte(member))
+			}
+			if inFirst && inSecond == (op == Intersection) {
+				want[member] = true
+			}
+		}
+		var b Builder
+		x := Combine(op, []Set{Of(first), Of(second)})
+		x.Build(k.Store, &b)
+		b.MoveTo(first)
+		check(t, Of(first), want)
 	})
 }
 
