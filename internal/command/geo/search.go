@@ -85,12 +85,20 @@ func (s *search) plan(places zset.ZSet) {
 	}
 }
 
+// locate leaves the distance zero if the query has no use for it.
+func (s *search) locate(score float64) (distance float64, inside bool) {
+	if s.order != 0 || s.withDistance || s.storeDistance {
+		return s.area.Locate(score)
+	}
+	return 0, s.area.Has(score)
+}
+
 // scanPacked finds what plan and scan would, in one pass: finding each range in
 // a packed set takes a pass of its own. hits must be empty.
 func (s *search) scanPacked(places zset.ZSet, hits []hit) []hit {
 	ranges := s.cover(new(geo.Cover))
 	places.Each(places.All(), false, func(member []byte, score float64) {
-		if distance, inside := s.area.Locate(score); inside {
+		if distance, inside := s.locate(score); inside {
 			hits = append(hits, hit{math.Copysign(distance, s.order), score, member})
 		}
 	})
@@ -121,7 +129,7 @@ func (s *search) scan(places zset.ZSet, hits []hit) []hit {
 	span, s.spans[i] = s.spans[i].Take(batch, false)
 	s.candidates -= span.Len()
 	places.Each(span, false, func(member []byte, score float64) {
-		if distance, inside := s.area.Locate(score); inside && len(hits) < enough {
+		if distance, inside := s.locate(score); inside && len(hits) < enough {
 			if hits = append(hits, hit{math.Copysign(distance, s.order), score, member}); s.order != 0 {
 				hitHeap(hits).raiseLast()
 			}

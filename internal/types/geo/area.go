@@ -98,11 +98,41 @@ func (a *Area) bound(center Point, reach float64) {
 // Locate reports whether the point with a given score is in the area, and if so
 // how many metres it is from the center.
 func (a *Area) Locate(score float64) (distance float64, inside bool) {
-	column, row := deinterleave(Bits(score))
-	if !a.rows.has(row) || !a.columns[0].has(column) && !a.columns[1].has(column) {
+	p, near := a.near(score)
+	if !near {
 		return 0, false
 	}
-	return a.measure(middle(column, row).position())
+	return a.measure(p.position())
+}
+
+// Has is Locate without the distance, which mostly spares it all trigonometry.
+func (a *Area) Has(score float64) bool {
+	p, inside := a.near(score)
+	if inside && !a.surelyHas(p) {
+		_, inside = a.measure(p.position())
+	}
+	return inside
+}
+
+// near returns the point with a given score, if it is in the area's part of the grid.
+func (a *Area) near(score float64) (Point, bool) {
+	column, row := deinterleave(Bits(score))
+	if !a.rows.has(row) || !a.columns[0].has(column) && !a.columns[1].has(column) {
+		return Point{}, false
+	}
+	return middle(column, row), true
+}
+
+// surelyHas overestimates each term of the haversine formula, and underestimates
+// its limit by far more than rounding could.
+func (a *Area) surelyHas(p Point) bool {
+	up, across := math.Abs(radians(p.Lat)-a.center.lat), math.Abs(radians(p.Lon)-a.center.lon)/2
+	cosLat, angle := a.center.cosLat+up, min(a.halfWidth/(2*earthRadius), 1)
+	sine := angle * (1 - 1e-9 - angle*angle/6)
+	if a.box {
+		return earthRadius*up <= a.halfHeight && cosLat*across < sine
+	}
+	return up*up/4+a.center.cosLat*cosLat*across*across < sine*sine
 }
 
 func (a *Area) measure(p position) (distance float64, inside bool) {

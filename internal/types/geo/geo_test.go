@@ -106,7 +106,7 @@ func TestSearchAgreesWithBruteForce(t *testing.T) {
 			score := pointNear(rng, center, width).Score()
 			covered := slices.ContainsFunc(ranges, func(r Range) bool { return r.Min <= score && score < r.Max })
 			distance, inside := area.Locate(score)
-			if p := At(score); inside != contains(p) || inside && (!covered || distance != Distance(center, p)) {
+			if p := At(score); inside != contains(p) || area.Has(score) != inside || inside && (!covered || distance != Distance(center, p)) {
 				t.Fatalf("%v in %+v: inside %t, covered %t, distance %f", p, area, inside, covered, distance)
 			}
 			if inside {
