@@ -2,10 +2,10 @@ package zsets
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
+	"github.com/sorreldb/sorrel/internal/table"
 	"github.com/sorreldb/sorrel/internal/types/zset"
 )
 
@@ -33,6 +33,10 @@ func zrandmember(c *cmd.Call) error {
 	if d.set = zset.Of(&k.Cell); d.set.Len() == 0 || !d.repeats && d.wanted >= d.set.Len() {
 		return listing{d.set, d.set.All(), true, d.shape}.reply(c, k)
 	}
+	if !d.repeats && d.set.Packed() {
+		d.replySample(c)
+		return nil
+	}
 	if d.repeats {
 		if err := c.CheckReplyCount(uint64(d.wanted)); err != nil {
 			return err
@@ -55,7 +59,7 @@ func randomMember(c *cmd.Call) error {
 	if z.Len() == 0 {
 		return c.ReplyNull()
 	}
-	member, _ := z.At(c.Keys.Rand.IntN(z.Len()))
+	member, _ := z.Random(c.Keys.Rand)
 	return c.ReplyBulk(member)
 }
 
@@ -72,29 +76,43 @@ type draw struct {
 	swapped map[int]int
 }
 
+// replySample takes each member with a chance of wanted in unseen: a packed set
+// has to be walked even to reach one rank.
+func (d *draw) replySample(c *cmd.Call) {
+	unseen := d.set.Len()
+	d.shape.begin(c.Out, d.wanted)
+	d.set.Each(d.set.All(), false, func(member []byte, score float64) {
+		if d.wanted > 0 && c.Keys.Rand.IntN(unseen) < d.wanted {
+			d.wanted--
+			d.shape.write(c.Out, member, score)
+		}
+		unseen--
+	})
+}
+
 func (d *draw) step(c *cmd.Call) (done bool) {
 	start := c.Out.Len()
 	for n := 0; d.wanted > 0 && n < cmd.StepElements && c.Out.Len()-start < cmd.StepBytes; n++ {
-		member, score := d.set.At(d.nextRank(c.Keys.Rand.Rand))
+		member, score := d.next(c.Keys.Rand)
 		d.shape.write(c.Out, member, score)
 		d.wanted--
 	}
 	return d.wanted == 0
 }
 
-func (d *draw) nextRank(rng *rand.Rand) int {
+func (d *draw) next(dice *table.Dice) (member []byte, score float64) {
 	if d.repeats {
-		return rng.IntN(d.set.Len())
+		return d.set.Random(dice)
 	}
 	if d.swapped == nil {
 		d.swapped = map[int]int{}
 	}
-	place := d.drawn + rng.IntN(d.set.Len()-d.drawn)
+	place := d.drawn + dice.IntN(d.set.Len()-d.drawn)
 	rank := d.rankAt(place)
 	d.swapped[place] = d.rankAt(d.drawn)
 	delete(d.swapped, d.drawn)
 	d.drawn++
-	return rank
+	return d.set.At(rank)
 }
 
 func (d *draw) rankAt(place int) int {

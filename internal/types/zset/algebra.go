@@ -19,7 +19,6 @@ const (
 	Min
 	Max
 	Count // the sum of the weights alone
-	latest
 )
 
 func (a Aggregate) weigh(score, weight float64) float64 {
@@ -33,7 +32,7 @@ func (a Aggregate) fold(total, score float64) float64 {
 	switch {
 	case a == Sum || a == Count:
 		return orZero(total + score)
-	case a == latest, a == Min && score < total, a == Max && score > total:
+	case a == Min && score < total, a == Max && score > total:
 		return score
 	}
 	return total

@@ -13,44 +13,52 @@ import (
 // that has members must end with Store or Discard, or be freed as garbage.
 type Builder struct {
 	large   *Large
+	loader  Loader // of large; what Add gave it last may still be held back
 	longest int
 	// Until there is large, the members are here, in no order.
 	few    packed.Draft
 	scores [packed.DraftLen]float64
 }
 
-// Add gives a member a score, which must not be NaN.
-func (b *Builder) Add(s *cell.Store, member []byte, score float64) { b.merge(s, member, score, latest) }
+// Add adds a member that b does not have. The score must not be NaN.
+func (b *Builder) Add(s *cell.Store, member []byte, score float64) {
+	b.longest = max(b.longest, len(member))
+	if b.large == nil && b.draft(s, 0, member, score) {
+		return
+	}
+	b.loader.add(s.Alloc, member, score)
+}
 
 // AddSpan adds some members of z, which b does not have, from the lowest or in
 // reverse. If gradual, b acts as a key would that is packed until it outgrows
 // that, which shows only in that its first zeros lose their sign.
 func (b *Builder) AddSpan(s *cell.Store, z ZSet, span Span, reverse, gradual bool) {
-	var many Loader
 	count := b.Len()
 	if span.Len() > packed.DraftLen {
-		if b.large == nil {
-			b.grow(s)
-		}
-		many.large = b.large
-		b.large.members.Reserve(s.Alloc, count+span.Len())
+		b.grown(s).members.Reserve(s.Alloc, count+span.Len())
 	}
 	z.Each(span, reverse, func(member []byte, score float64) {
 		count++
 		if gradual = gradual && fitsPacked(s, count, len(member), 0); gradual {
 			score += 0
 		}
-		if many.large == nil {
-			b.Add(s, member, score)
-			return
-		}
-		b.longest = max(b.longest, len(member))
-		many.add(s.Alloc, member, score)
+		b.Add(s, member, score)
 	})
-	many.Finish(s.Alloc)
 }
 
-// merge adds a member, or folds a score into the one that it has.
+// draft adds a new member to the few, or else makes the builder large and reports
+// false. Only merge needs the hash to be right.
+func (b *Builder) draft(s *cell.Store, hash uint64, member []byte, score float64) bool {
+	if !b.few.Append(hash, member) {
+		b.grown(s)
+		return false
+	}
+	b.scores[b.few.Len()-1] = score
+	return true
+}
+
+// merge adds a member, or folds a score into the one that it has. A builder is
+// filled by merge or by Add, and never by both.
 func (b *Builder) merge(s *cell.Store, member []byte, score float64, aggregate Aggregate) {
 	b.longest = max(b.longest, len(member))
 	hash := s.Env.Hash(member)
@@ -59,11 +67,9 @@ func (b *Builder) merge(s *cell.Store, member []byte, score float64, aggregate A
 			b.scores[i] = aggregate.fold(b.scores[i], score)
 			return
 		}
-		if b.few.Append(hash, member) {
-			b.scores[b.few.Len()-1] = score
+		if b.draft(s, hash, member, score) {
 			return
 		}
-		b.grow(s)
 	}
 	old := b.large.find(hash, member)
 	if !old.live {
@@ -73,28 +79,29 @@ func (b *Builder) merge(s *cell.Store, member []byte, score float64, aggregate A
 	}
 }
 
-// grow moves the members to a table and a tree.
-func (b *Builder) grow(s *cell.Store) {
-	b.large = newLarge(s)
-	for i := range b.few.Len() {
-		member := b.few.At(i)
-		b.large.add(s.Alloc, s.Env.Hash(member), member, 0, b.scores[i])
+// grown returns the table and the tree, with every member in them.
+func (b *Builder) grown(s *cell.Store) *Large {
+	if b.large == nil {
+		b.large = newLarge(s)
+		b.loader.large = b.large
+		for i := range b.few.Len() {
+			b.loader.add(s.Alloc, b.few.At(i), b.scores[i])
+		}
+		b.few.Reset()
 	}
-	b.few.Reset()
+	b.loader.Finish(s.Alloc)
+	return b.large
 }
 
 func (b *Builder) remove(s *cell.Store, member []byte) {
 	if b.Len() == 0 {
 		return
 	}
-	if b.large == nil {
-		b.grow(s)
+	l, hash := b.grown(s), s.Env.Hash(member)
+	if old := l.find(hash, member); old.live {
+		l.remove(s.Alloc, hash, member, old)
 	}
-	hash := s.Env.Hash(member)
-	if old := b.large.find(hash, member); old.live {
-		b.large.remove(s.Alloc, hash, member, old)
-	}
-	if b.large.order.Len() == 0 {
+	if l.order.Len() == 0 {
 		*b = Builder{} // an empty table and tree hold no blocks
 	}
 }
@@ -102,7 +109,7 @@ func (b *Builder) remove(s *cell.Store, member []byte) {
 // Len returns the number of members so far.
 func (b *Builder) Len() int {
 	if b.large != nil {
-		return b.large.order.Len()
+		return b.large.order.Len() + len(b.loader.pending)
 	}
 	return b.few.Len()
 }
@@ -110,8 +117,23 @@ func (b *Builder) Len() int {
 // ZSet returns the members so far.
 func (b *Builder) ZSet(s *cell.Store) ZSet {
 	if b.large != nil {
-		return OfObject(b.large)
+		return OfObject(b.grown(s))
 	}
+	sorted := make(small, b.draftSize())
+	b.packDraft(sorted)
+	return ZSet{env: s.Env, small: sorted}
+}
+
+func (b *Builder) draftSize() int {
+	size := smallHeader + len(b.few.Bytes())
+	for _, score := range b.scores[:b.few.Len()] {
+		size += encodeScore(score).size()
+	}
+	return size
+}
+
+// packDraft fills draftSize bytes.
+func (b *Builder) packDraft(dst small) {
 	order := make([]uint8, b.few.Len(), packed.DraftLen)
 	for i := range order {
 		order[i] = uint8(i)
@@ -125,12 +147,11 @@ func (b *Builder) ZSet(s *cell.Store) ZSet {
 		}
 		return bytes.Compare(b.few.At(int(i)), b.few.At(int(j)))
 	})
-	sorted, at := make(small, smallHeader+len(b.few.Bytes())+len(order)*(1+floatSize)), smallHeader
-	sorted.setLen(len(order))
+	dst.setLen(len(order))
+	at := smallHeader
 	for _, i := range order {
-		at = sorted.put(at, b.few.At(int(i)), encodeScore(b.scores[i]))
+		at = dst.put(at, b.few.At(int(i)), encodeScore(b.scores[i]))
 	}
-	return ZSet{env: s.Env, small: sorted[:at]}
 }
 
 // Store replaces whatever c holds, and its deadline, with the members, or
@@ -141,10 +162,7 @@ func (b *Builder) Store(c *cell.Cell) {
 		c.Delete()
 	case count == 0:
 	case !fitsPacked(c.Store, count, b.longest, 0) || !b.storePacked(c):
-		if b.large == nil {
-			b.grow(c.Store)
-		}
-		c.PutObject(b.large, cell.Never)
+		c.PutObject(b.grown(c.Store), cell.Never)
 		b.large = nil
 	}
 	b.Discard(c.Store)
@@ -152,14 +170,14 @@ func (b *Builder) Store(c *cell.Cell) {
 
 // storePacked reports false if the members take too many bytes for an entry.
 func (b *Builder) storePacked(c *cell.Cell) bool {
-	for i := range b.few.Len() {
-		b.scores[i] += 0 // as packedScore does; a draft is never too long
-	}
-	z, size := b.ZSet(c.Store), smallHeader
-	if z.Packed() {
-		copy(c.Put(cell.KindZSet, len(z.small), cell.Never), z.small)
+	if b.large == nil {
+		for i := range b.few.Len() {
+			b.scores[i] += 0 // as packedScore does
+		}
+		b.packDraft(c.Put(cell.KindZSet, b.draftSize(), cell.Never)) // a draft is never too long
 		return true
 	}
+	z, size := b.ZSet(c.Store), smallHeader
 	z.Each(z.All(), false, func(member []byte, score float64) { size += pairSize(member, packedScore(score)) })
 	if size > cell.MaxInline {
 		return false
@@ -174,10 +192,10 @@ func (b *Builder) storePacked(c *cell.Cell) bool {
 func (b *Builder) Discard(s *cell.Store) {
 	b.few.Reset()
 	if b.longest = 0; b.large != nil {
-		s.Discard(b.large)
+		s.Discard(b.grown(s))
 		b.large = nil
 	}
 }
 
 // FreeSome implements cell.Garbage.
-func (b *Builder) FreeSome(s *cell.Store) bool { return b.large == nil || b.large.FreeSome(s) }
+func (b *Builder) FreeSome(s *cell.Store) bool { return b.large == nil || b.grown(s).FreeSome(s) }

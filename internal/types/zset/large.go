@@ -83,8 +83,10 @@ func (l *Large) find(hash uint64, member []byte) found {
 }
 
 func (l *Large) isLive(r mem.Ref, member []byte, score float64) bool {
-	return l.members.Len() == l.order.Len() || l.rankOf(r, target{keyOf(score), member}) >= 0
+	return l.allLive() || l.rankOf(r, target{keyOf(score), member}) >= 0
 }
+
+func (l *Large) allLive() bool { return l.members.Len() == l.order.Len() }
 
 func (l *Large) rank(member []byte) (rank int, score float64, ok bool) {
 	r, _ := l.members.Find(l.members.Env().Hash(member), member)

@@ -118,6 +118,15 @@ func (z ZSet) At(rank int) (member []byte, score float64) {
 	return member, score
 }
 
+// Random returns a member of a sorted set that is not empty.
+func (z ZSet) Random(dice *table.Dice) (member []byte, score float64) {
+	// Draws from a table overlap their cache misses, but could give a dead record.
+	if l := z.large; l != nil && l.allLive() {
+		return l.record(l.members.Random(dice))
+	}
+	return z.At(dice.IntN(z.Len()))
+}
+
 // Span is the ranks from From up to, but not including, To.
 type Span struct{ From, To int }
 
