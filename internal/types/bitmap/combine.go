@@ -19,22 +19,31 @@ const (
 // once however many sources there are.
 const blockSize = 4096
 
-type block [blockSize]byte
-
 // Combine fills dst from the sources, padding short ones with zeros. A source
 // may be dst itself. The list of sources is used up.
 func Combine(op Op, dst []byte, sources [][]byte) {
-	var zeros, scratch, spare block
+	const short, blocks = 256, 4
+	if len(dst) <= short { // clearing whole blocks would be most of the work
+		combine(op, dst, sources, make([]byte, blocks*short))
+	} else {
+		combine(op, dst, sources, make([]byte, blocks*blockSize))
+	}
+}
+
+// combine cuts room, which is all zeros, into four blocks.
+func combine(op Op, dst []byte, sources [][]byte, room []byte) {
+	size := len(room) / 4
+	zeros, scratch, spare := room[:size], room[size:2*size], room[2*size:]
 	first, others := sources[0], sources[1:]
 	for len(dst) > 0 {
 		// A step ends where a source does, so that each is whole or absent.
-		n, live := min(len(dst), blockSize), others[:0]
+		n, live := min(len(dst), size), others[:0]
 		for _, s := range others {
 			if len(s) > 0 {
 				n, live = min(n, len(s)), append(live, s)
 			}
 		}
-		x := zeros[:]
+		x := zeros
 		if len(first) > 0 {
 			n = min(n, len(first))
 			x, first = first, first[n:]
@@ -48,19 +57,19 @@ func Combine(op Op, dst []byte, sources [][]byte) {
 				and.apply(out, x, and.fold(partial, live, x))
 			}
 		case Or:
-			or.apply(out, x, or.fold(partial, live, zeros[:]))
+			or.apply(out, x, or.fold(partial, live, zeros))
 		case Xor:
-			xor.apply(out, x, xor.fold(partial, live, zeros[:]))
+			xor.apply(out, x, xor.fold(partial, live, zeros))
 		case Not:
 			xor.apply(out, x, allOnes(partial))
 		case Diff:
-			andNot.apply(out, x, or.fold(partial, live, zeros[:]))
+			andNot.apply(out, x, or.fold(partial, live, zeros))
 		case Diff1:
-			andNot.apply(out, or.fold(partial, live, zeros[:]), x)
+			andNot.apply(out, or.fold(partial, live, zeros), x)
 		case AndOr:
-			and.apply(out, x, or.fold(partial, live, zeros[:]))
+			and.apply(out, x, or.fold(partial, live, zeros))
 		case One:
-			exactlyOne(out, x, live, partial, spare[:n])
+			exactlyOne(out, x, live, partial, spare[:n], spare[size:][:n])
 		}
 		for i := range live {
 			live[i] = live[i][n:]
@@ -90,14 +99,13 @@ func allOnes(b []byte) []byte {
 	return b
 }
 
-// exactlyOne uses two scratch blocks: for the bits seen at all, and seen again.
-func exactlyOne(dst, first []byte, others [][]byte, seen, again []byte) {
-	var overlap block
+// exactlyOne uses three scratch blocks: for the bits seen at all, seen again, and seen again in one source.
+func exactlyOne(dst, first []byte, others [][]byte, seen, again, overlap []byte) {
 	copy(seen, first)
 	clear(again)
 	for _, s := range others {
-		and.apply(overlap[:len(dst)], seen, s)
-		or.apply(again, again, overlap[:])
+		and.apply(overlap, seen, s)
+		or.apply(again, again, overlap)
 		or.apply(seen, seen, s)
 	}
 	andNot.apply(dst, seen, again)
