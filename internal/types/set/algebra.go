@@ -81,9 +81,7 @@ func (x *Combination) siftIntegers(visit func(Member)) {
 	first := integersOf(x.sets[0].small)
 	for from, count := 0, first.len(); from < count; from += len(room) {
 		batch := room[:min(len(room), count-from)]
-		for i := range batch {
-			batch[i] = first.at(from + i)
-		}
+		first.unpack(batch, from)
 		for i := 1; i < len(x.sets) && len(batch) > 0; i++ {
 			batch = integersOf(x.sets[i].small).keep(batch, x.op == Intersection)
 		}

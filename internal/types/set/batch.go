@@ -55,18 +55,23 @@ func (l *Large) lookUp(s *cell.Store, batch []Member, has *presence) {
 // and looks each of v up in that: unlike in a merge, no step waits for the one before.
 func (v integers) keep(batch []int64, present bool) []int64 {
 	const slotBits, searchSteps = 11, 8
-	var has [scanBatch]bool
+	var has [2 * scanBatch]bool    // a miss marks the upper half, which spares a branch
 	var index [1 << slotBits]uint8 // a position in the batch; an unused slot names the first
 	slot := func(n int64) *uint8 { return &index[uint64(n)*0x9e3779b97f4a7c15>>(64-slotBits)] }
-	walks := v.len() <= searchSteps*len(batch)
+	count := v.len()
+	walks := count <= searchSteps*len(batch)
 	if walks {
 		for i, n := range batch {
 			*slot(n) = uint8(i)
 		}
-		for j := range v.len() {
-			n := v.at(j)
-			i := *slot(n) % scanBatch
-			has[i] = oneIf(has[i])|oneIf(batch[i] == n) != 0
+		var room [scanBatch]int64
+		for from := 0; from < count; from += len(room) {
+			members := room[:min(len(room), count-from)]
+			v.unpack(members, from)
+			for _, n := range members {
+				i := *slot(n)
+				has[i+uint8(oneIf(batch[i] != n))*scanBatch] = true
+			}
 		}
 	}
 	kept := 0

@@ -52,6 +52,17 @@ func (v integers) at(i int) int64 {
 	return int64(word<<unused) >> unused
 }
 
+// unpack fills dst with the members from an index on.
+func (v integers) unpack(dst []int64, from int) {
+	i, unused := 0, uint(64-8*v.width)&63
+	for at := from * v.width; i < len(dst) && at+8 <= len(v.data); i, at = i+1, at+v.width {
+		dst[i] = int64(binary.LittleEndian.Uint64(v.data[at:at+8])<<unused) >> unused
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = v.at(from + i)
+	}
+}
+
 func (v integers) put(i int, n int64) {
 	for j := range v.width {
 		v.data[i*v.width+j] = byte(n)
