@@ -9,6 +9,8 @@ import (
 
 const (
 	scanBatch = 128
+	// recordPrefetch is how much of a record is loaded ahead.
+	recordPrefetch = 64
 	// leavesPerStep bounds one step of sweeping or freeing.
 	leavesPerStep = 3
 	addsPerSweep  = 32
@@ -43,16 +45,24 @@ func newLarge(s *cell.Store) *Large {
 func (l *Large) Members() *table.Table { return &l.members }
 
 func (l *Large) record(r mem.Ref) (member []byte, score float64) {
-	block := l.members.Env().Heap.Block(r)
+	return splitRecord(l.members.Env().Heap.Block(r))
+}
+
+func splitRecord(block []byte) (member []byte, score float64) {
 	member, payload := table.Split(block)
 	score, _ = readScore(block, len(block)-len(payload))
 	return member, score
 }
 
+func (l *Large) targetOf(r mem.Ref) target {
+	member, score := l.record(r)
+	return target{keyOf(score), member}
+}
+
 func (l *Large) prefetch(records []mem.Ref) {
 	heap := l.members.Env().Heap
 	for _, r := range records {
-		heap.PrefetchBlock(r, 64)
+		heap.PrefetchBlock(r, recordPrefetch)
 	}
 }
 

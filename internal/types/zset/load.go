@@ -45,11 +45,6 @@ func (d *Loader) Finish(a *mem.Allocator) bool {
 	return !d.repeated
 }
 
-func (l *Large) targetOf(r mem.Ref) target {
-	member, score := l.record(r)
-	return target{keyOf(score), member}
-}
-
 // linkAll puts up to a leaf of records in the tree, and may reorder them.
 func (l *Large) linkAll(a *mem.Allocator, records []mem.Ref) {
 	if len(records) >= maxSlots/2 && l.putInOrder(records) && l.linkAtEnd(a, records) {

@@ -78,7 +78,8 @@ func (l *Large) at(rank int) ([]byte, float64) {
 
 func (l *Large) each(span Span, reverse bool, visit Visitor) {
 	var c btree.Cursor
-	var room [readAhead]mem.Ref
+	var room [readAhead][]byte
+	heap := l.members.Env().Heap
 	if reverse {
 		c.Seek(&l.order, span.To-1)
 	} else {
@@ -96,13 +97,16 @@ func (l *Large) each(span Span, reverse bool, visit Visitor) {
 		}
 		batch, _ := inLeaf.Take(readAhead, reverse)
 		_, span = span.Take(batch.Len(), reverse)
-		records := leaf(c.Data()).appendRefs(room[:0], batch.From, batch.To)
+		f, records := leaf(c.Data()), room[:batch.Len()]
+		for i := range records {
+			records[i] = heap.Block(f.ref(batch.From + i))
+		}
 		if reverse {
 			slices.Reverse(records)
 		}
-		l.prefetch(records)
-		for _, r := range records {
-			visit(l.record(r))
+		mem.PrefetchEach(records, &records[0], recordPrefetch)
+		for _, block := range records {
+			visit(splitRecord(block))
 		}
 	}
 }
