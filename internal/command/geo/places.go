@@ -6,7 +6,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
-	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/command/zsets"
 	"github.com/sorreldb/sorrel/internal/num"
 	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/types/geo"
@@ -63,56 +63,37 @@ func writePoint(out *resp.Writer, p geo.Point) {
 	out.Double(p.Lat)
 }
 
-// parseAddOptions also returns the position of the first place.
-func parseAddOptions(c *cmd.Call) (rule zset.Rule, countMoved bool, first int) {
-	for first = 2; first < len(c.Args); first++ {
-		switch string(c.Option(first)) {
+func parseAddition(c *cmd.Call) zsets.Addition {
+	o := zsets.Addition{ItemLen: 3}
+	for o.First = 2; o.First < len(c.Args); o.First++ {
+		switch string(c.Option(o.First)) {
 		case "nx":
-			rule |= zset.OnlyNew
+			o.Rule |= zset.OnlyNew
 		case "xx":
-			rule |= zset.OnlyExisting
+			o.Rule |= zset.OnlyExisting
 		case "ch":
-			countMoved = true
+			o.CountMoved = true
 		default:
-			return rule, countMoved, first
+			return o
 		}
 	}
-	return rule, countMoved, first
+	return o
 }
 
 func geoadd(c *cmd.Call) error {
-	rule, countMoved, first := parseAddOptions(c)
-	if n := len(c.Args) - first; n == 0 || n%3 != 0 || rule == zset.OnlyNew|zset.OnlyExisting {
+	o := parseAddition(c)
+	if n := len(c.Args) - o.First; n == 0 || n%o.ItemLen != 0 || o.Rule == zset.OnlyNew|zset.OnlyExisting {
 		return cmd.ErrSyntax
 	}
 	scores := make([]float64, 0, 16)
-	for i := first; i < len(c.Args); i += 3 {
+	for i := o.First; i < len(c.Args); i += o.ItemLen {
 		p, err := parsePoint(c, i)
 		if err != nil {
 			return err
 		}
 		scores = append(scores, p.Score())
 	}
-	k, err := c.Write(1, cell.ZSet)
-	if err != nil {
-		return err
-	}
-	added, moved := 0, 0
-	for i, score := range scores {
-		switch _, outcome := zset.Update(&k.Cell, c.Args[first+3*i+2], score, rule); outcome {
-		case zset.Added:
-			added++
-		case zset.Moved:
-			moved++
-		}
-	}
-	if added+moved > 0 {
-		c.Changed(k, config.EventZSet, "zadd")
-	}
-	if countMoved {
-		added += moved
-	}
-	return c.ReplyInt(added)
+	return o.Apply(c, scores)
 }
 
 func geopos(c *cmd.Call) error { return describeEach(c, writePoint, (*resp.Writer).NullArray) }

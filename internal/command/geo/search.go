@@ -6,7 +6,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	cmd "github.com/sorreldb/sorrel/internal/command"
-	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/command/zsets"
 	"github.com/sorreldb/sorrel/internal/num"
 	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/types/geo"
@@ -197,15 +197,10 @@ func (q *query) store(c *cmd.Call, f form, hits []hit) error {
 			}
 		}
 	}
-	switch result.Store(&k.Cell); {
-	case n == 0:
-		c.Changed(k, config.EventGeneric, "del")
-	case f.named:
-		c.Changed(k, config.EventZSet, "geosearchstore")
-	default:
-		c.Changed(k, config.EventZSet, "georadiusstore")
+	if f.named {
+		return zsets.Store(c, k, &result, "geosearchstore")
 	}
-	return c.ReplyInt(n)
+	return zsets.Store(c, k, &result, "georadiusstore")
 }
 
 // searchSteps is a search of many candidates, in a frozen view, and its reply.

@@ -188,7 +188,7 @@ func storeCombined(op set.Op) func(*cmd.Call) error {
 		}
 		var b zset.Builder
 		r.build(c, &b)
-		return store(c, &b)
+		return Store(c, c.WriteAny(1), &b, c.Spec.Name)
 	}
 }
 

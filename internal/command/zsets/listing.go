@@ -2,7 +2,6 @@ package zsets
 
 import (
 	cmd "github.com/sorreldb/sorrel/internal/command"
-	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resp"
 	"github.com/sorreldb/sorrel/internal/types/zset"
@@ -85,17 +84,4 @@ func freeze(c *cmd.Call, k *keyspace.Key) zset.ZSet {
 		return zset.OfObject(c.Freeze(o))
 	}
 	return zset.Of(&k.Cell).Detached()
-}
-
-// store ends a handler by putting what was built in the key at position 1.
-func store(c *cmd.Call, b *zset.Builder) error {
-	k, members := c.WriteAny(1), b.Len()
-	existed := k.Exists()
-	b.Store(&k.Cell)
-	if members > 0 {
-		c.Changed(k, config.EventZSet, c.Spec.Name)
-	} else if existed {
-		c.Changed(k, config.EventGeneric, "del")
-	}
-	return c.ReplyInt(members)
 }

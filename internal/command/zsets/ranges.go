@@ -104,7 +104,7 @@ func zrangestore(c *cmd.Call) error {
 	var b zset.Builder
 	gradual := q.axis != byRank || selected.span.Len() <= c.Keys.Config.ZSetMaxListpackEntries // as in Redis
 	b.AddSpan(c.Keys.Store, selected.set, selected.span, q.reverse, gradual)
-	return store(c, &b)
+	return Store(c, c.WriteAny(1), &b, c.Spec.Name)
 }
 
 // countRange returns the handler of ZCOUNT or ZLEXCOUNT.
