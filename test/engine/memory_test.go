@@ -222,8 +222,9 @@ func TestCompactionRecoversWhatDeletionsLeave(t *testing.T) {
 		"hash": {[]string{"HSET", "k", "?", "v"}, []string{"HDEL", "k", "?"}, append([]string{"HMGET", "k"}, kept...)},
 		"zset": {[]string{"ZADD", "k", "1", "?"}, []string{"ZREM", "k", "?"}, []string{"ZRANGE", "k", "0", "-1"}},
 		// The rest are many values, of which most are deleted whole.
-		"streams": {[]string{"XADD", "?", "1-1", "f", long}, []string{"DEL", "?"}, []string{"XRANGE", kept[0], "-", "+"}},
-		"lists":   {append([]string{"RPUSH", "?"}, long, long, long), []string{"DEL", "?"}, []string{"LRANGE", kept[0], "0", "-1"}},
+		"streams":        {[]string{"XADD", "?", "1-1", "f", long}, []string{"DEL", "?"}, []string{"XRANGE", kept[0], "-", "+"}},
+		"cuckoo filters": {[]string{"CF.INSERT", "?", "CAPACITY", "256", "ITEMS", "a"}, []string{"DEL", "?"}, []string{"CF.COUNT", kept[0], "a"}},
+		"lists":          {append([]string{"RPUSH", "?"}, long, long, long), []string{"DEL", "?"}, []string{"LRANGE", kept[0], "0", "-1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -142,7 +142,7 @@ func cuckooCompact(c *cmd.Call) error {
 	if err != nil {
 		return err
 	}
-	k.Object().(*cuckoo.Filter).Compact(k.Store)
+	k.Object().(*cuckoo.Filter).Shrink(k.Store)
 	changed(c, k)
 	return c.ReplyOK()
 }

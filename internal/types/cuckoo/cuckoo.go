@@ -231,9 +231,9 @@ func (f *Filter) Delete(s *cell.Store, item []byte) bool {
 	return ok
 }
 
-// Compact moves fingerprints to earlier layers, and frees the layers at the end
+// Shrink moves fingerprints to earlier layers, and frees the layers at the end
 // that this empties.
-func (f *Filter) Compact(s *cell.Store) {
+func (f *Filter) Shrink(s *cell.Store) {
 	f.deleted = 0
 	for last := len(f.layers) - 1; last > 0 && f.vacate(s, f.layers[last], f.layers[:last]); last-- {
 		f.Truncate(s, f.layers[last].start)
@@ -260,7 +260,7 @@ func (f *Filter) vacate(s *cell.Store, l layer, earlier []layer) (emptied bool) 
 // Len returns the number of items in the filter.
 func (f *Filter) Len() int64 { return f.items }
 
-// Deleted returns the number of items deleted since the last Compact.
+// Deleted returns the number of items deleted since the last Shrink.
 func (f *Filter) Deleted() int64 { return f.deleted }
 
 // Buckets returns the number of buckets in the first layer.

@@ -59,7 +59,7 @@ func TestNothingAddedIsLost(t *testing.T) {
 					}
 				}
 			},
-			"compact": func(*rapid.T) { f.Compact(k.Store) },
+			"compact": func(*rapid.T) { f.Shrink(k.Store) },
 			"": func(t *rapid.T) {
 				for i, want := range counts {
 					if got := f.Count(item(i)); got < want || f.Has(item(i)) != (got > 0) {
@@ -106,7 +106,7 @@ func TestLayersComeAndGo(t *testing.T) {
 	for f.Len() > 3 {
 		f.Delete(k.Store, item(0))
 	}
-	if f.Compact(k.Store); f.Layers() != 2 || f.Count(item(0)) != 3 {
+	if f.Shrink(k.Store); f.Layers() != 2 || f.Count(item(0)) != 3 {
 		t.Errorf("%d layers hold %d", f.Layers(), f.Count(item(0)))
 	}
 }

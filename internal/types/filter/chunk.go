@@ -31,6 +31,7 @@ var (
 // Filter is a Bloom or cuckoo filter, or a frozen view of one.
 type Filter interface {
 	cell.Object
+	cell.Compacter
 	// Has reports whether item may be in the filter.
 	Has(item []byte) bool
 	// Format returns how the filter is dumped.
