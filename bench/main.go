@@ -23,6 +23,8 @@ import (
 // cannedCommand is the first argument when bench runs itself as the canned server.
 const cannedCommand = "serve-canned"
 
+const self = "/proc/self/exe"
+
 const allServers = "sorrel,redis,valkey,canned"
 
 func main() {
@@ -34,7 +36,11 @@ func main() {
 		}
 		log.Fatal(err)
 	}
-	if err := run(); err != nil {
+	if len(os.Args) > 2 && os.Args[1] == profiledCommand {
+		if err := serveProfiled(os.Args[2], os.Args[3:]); err != nil {
+			log.Fatal(err)
+		}
+	} else if err := run(); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
@@ -49,6 +55,7 @@ func run() error {
 		rowsFile   = flag.String("rows", "", "with -sweep, write every row into this Markdown `file`, and print only a summary")
 		servers    = flag.String("servers", allServers, "the servers to measure, as a `list`")
 		chartFile  = flag.String("chart", "", "draw the ratios into this SVG `file` (default: bench.svg, unless -run or -servers is given)")
+		pgoFile    = flag.String("pgo", "", "measure nothing, but record a profile for the compiler into this `file`")
 		sorrelPath = flag.String("sorrel", "", "Sorrel's `program` (default: build ./cmd/sorrel)")
 		redisPath  = flag.String("redis", "redis-server", "Redis's `program`")
 		valkeyPath = flag.String("valkey", "valkey-server", "Valkey's `program`")
@@ -90,7 +97,10 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(b.dir) //nolint:errcheck // a leftover temporary folder does no harm
-	b.programs = map[product]string{sorrel: *sorrelPath, redisPeer: *redisPath, valkeyPeer: *valkeyPath, canned: "/proc/self/exe"}
+	b.programs = map[product]string{sorrel: *sorrelPath, redisPeer: *redisPath, valkeyPeer: *valkeyPath, canned: self}
+	if *pgoFile != "" {
+		return b.train(ctx, *pgoFile)
+	}
 	if err := b.findPrograms(ctx, *servers); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ type bench struct {
 	length   time.Duration
 	perfFile string
 	dir      string
+	profiles string // if set, Sorrel is bench itself, and leaves its profile in this folder
 	cores    *cores
 
 	rowBudget time.Duration // if set, a row that has taken longer starts no more rounds

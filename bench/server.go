@@ -76,6 +76,9 @@ func (b *bench) start(ctx context.Context, p product, c *benchCase) (*server, er
 		}
 	}
 	s.command = slices.Concat([]string{b.programs[p]}, s.arguments(c), forTLS)
+	if b.profiles != "" {
+		s.command = slices.Insert(s.command, 1, profiledCommand, b.profiles)
+	}
 	if err := s.launch(ctx); err != nil {
 		return nil, err
 	}
@@ -103,6 +106,9 @@ func (s *server) launch(ctx context.Context) error {
 	ctx, s.kill = context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
 	cmd.Stdout, cmd.Stderr = output, output
+	if s.command[1] == profiledCommand {
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := s.cores.startOnServerCore(cmd); err != nil {
 		s.kill()

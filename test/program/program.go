@@ -20,7 +20,7 @@ func Build(t *testing.T) string {
 		t.Skip("-short builds no binary")
 	}
 	path := filepath.Join(t.TempDir(), "sorrel.exe") // Windows needs the suffix
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", path, "github.com/sorreldb/sorrel/cmd/sorrel")
+	build := exec.Command("go", "build", "-pgo=off", "-ldflags=-w", "-o", path, "github.com/sorreldb/sorrel/cmd/sorrel")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building sorrel: %v\n%s", err, output)
 	}
