@@ -39,7 +39,7 @@ func (c *Cursor) Replace(a *mem.Allocator, leaves ...Leaf) {
 	var room [4]child
 	children := room[:0]
 	for _, l := range leaves {
-		children = append(children, l.child())
+		children = append(children, child{l.ref, l.Count, separator{l.Key, l.Prefix}})
 		kept = kept || l.ref == c.ref
 	}
 	if !kept {
@@ -52,20 +52,23 @@ func (c *Cursor) Replace(a *mem.Allocator, leaves ...Leaf) {
 	c.splice(a, t.height-1, int(c.slots[t.height-1]), 1, children)
 }
 
-// Append adds a leaf, which needs its separator, at the end of a tree that is not empty.
-// The cursor must be at the last leaf, and moves to the new one.
-func (c *Cursor) Append(a *mem.Allocator, l Leaf) {
+// Append adds a leaf of count elements at the end of a tree that is not empty and has
+// no keys, and returns its Data, at least size bytes, to be filled. The cursor must be
+// at the last leaf, and moves to the new one.
+func (c *Cursor) Append(a *mem.Allocator, size, count int) []byte {
 	t, level := c.tree, c.tree.height-1
+	r := t.alloc(a, LeafOverhead+size)
 	if level < 0 || c.nodes[level].len() == maxChildren || t.owner.Frozen() {
-		c.Replace(a, c.Leaf(), l)
+		c.Replace(a, c.Leaf(), t.leaf(r, count))
 		c.Last(t)
-		return
+		return c.Data()
 	}
 	n := c.nodes[level]
-	n.push(l.child())
+	n.push(child{ref: r, count: count})
 	c.start = t.count
-	c.addAbove(level, l.Count)
+	c.addAbove(level, count)
 	c.enter(level, n, n.len()-1)
+	return c.Data()
 }
 
 // Merge offers join the current leaf with a neighbour, on one side and then on

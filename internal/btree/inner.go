@@ -33,8 +33,6 @@ type child struct {
 	separator
 }
 
-func (l *Leaf) child() child { return child{l.ref, l.Count, separator{l.Key, l.Prefix}} }
-
 type separator struct {
 	key    uint64
 	prefix Prefix

@@ -219,10 +219,10 @@ func TestAppendKeepsItsCursorAtTheEnd(t *testing.T) {
 	var c Cursor
 	c.Last(&s.Tree)
 	for v := uint32(1); v < 5000; v += 2 {
-		model = append(model, v<<12, (v+1)<<12)
-		c.Append(s.alloc, s.newLeaf(model[v:]))
+		model = append(model, v/2, v/2+1) // all with the key zero
+		write(Leaf{Data: c.Append(s.alloc, 4*perLeaf, 2)}, model[v:])
 		first, last := s.Ends()
-		if c.Start() != int(v) || read(Leaf{Data: first, Count: 1})[0] != 0 || read(Leaf{Data: last, Count: 1})[0] != v<<12 {
+		if c.Start() != int(v) || read(Leaf{Data: first, Count: 1})[0] != 0 || read(Leaf{Data: last, Count: 1})[0] != v/2 {
 			t.Fatalf("after %d the cursor is at %d, or an end is wrong", v, c.Start())
 		}
 	}

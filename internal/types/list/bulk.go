@@ -36,7 +36,8 @@ func (b *Loader) AppendRun(elements []byte, count int) {
 		b.large.appendLeaf(a, r, count)
 		b.last.Last(&b.large.tree)
 	default:
-		b.last.Append(a, b.large.tightLeaf(a, count, r))
+		f := leaf(b.last.Append(a, leafHeader+len(r), count))
+		f.setBounds(leafHeader, leafHeader+copy(f[leafHeader:], r))
 	}
 }
 
