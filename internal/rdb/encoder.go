@@ -66,8 +66,9 @@ func (e *Encoder) Take(spare []byte) Chunk {
 
 // TakeDumpPart hands over a payload so far. FinishDump then returns only the rest.
 func (e *Encoder) TakeDumpPart() []byte {
+	const mostRoom = 256 << 10 // or every part after a huge element would take as much as it
 	e.dumpCRC = crcUpdate(e.dumpCRC, e.buf)
-	return e.Take(make([]byte, 0, cap(e.buf))).Bytes
+	return e.Take(make([]byte, 0, min(cap(e.buf), mostRoom))).Bytes
 }
 
 // FinishDump returns the payload for what was written, which is valid until the next call, and

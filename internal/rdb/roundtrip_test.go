@@ -140,6 +140,18 @@ func TestEncoderMisuseFailsTheFile(t *testing.T) {
 	}
 }
 
+func TestAHugeElementDoesNotEnlargeTheLaterPartsOfADump(t *testing.T) {
+	const huge = 4 << 20
+	e := &Encoder{Dump: true}
+	e.BeginList(Key{}, 2)
+	e.ListElement(make([]byte, huge))
+	e.TakeDumpPart()
+	e.ListElement([]byte("short"))
+	if part := e.TakeDumpPart(); cap(part) > huge/8 {
+		t.Errorf("%d bytes take %d", len(part), cap(part))
+	}
+}
+
 func TestNoAllocationPerKey(t *testing.T) {
 	var values []value
 	for range 2000 {
