@@ -81,6 +81,11 @@ func (x *index) put(a *mem.Allocator, id ID) []byte {
 	width := int(x.width)
 	if x.root == 0 {
 		x.root, _ = x.newPage(a, pageHeader+2*width)
+	} else if !x.owner.Frozen() { // most records go last, which needs no search
+		if leaf := x.edge(x.root, x.height, true); !leaf.full(width) && loadID(leaf.at(leaf.count()-1, width)).Less(id) {
+			x.count++
+			return x.insert(a, nil, 0, leaf, leaf.count(), id)
+		}
 	}
 	var way path
 	leaf, found := x.descend(a, id, &way)
