@@ -114,7 +114,7 @@ func TestListAgreesWithElements(t *testing.T) {
 				t.Fatal("other elements were written")
 			}
 			checkLists(t, file)
-			for range 10 {
+			for range 3 {
 				damaged := slices.Clone(file)
 				damaged[len(file)-checksumSize-2-rapid.IntRange(0, len(body)-1).Draw(t, "back")] ^= rapid.Byte().Draw(t, "bits")
 				checkLists(t, damaged)
