@@ -10,11 +10,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
-func (p *process) awaitOutput(part string) {
-	p.t.Helper()
-	resptest.Await(p.t, "the log to have "+part, func() bool { return bytes.Contains(p.Output(), []byte(part)) })
-}
-
 func testPrimaryStartsEmpty(t *testing.T, primaryBinary, sorrel, logged string) {
 	primary := launch(t, primaryBinary, "--appendonly", logged, "--save", "")
 	link := newProxy(t, primary.Addr)

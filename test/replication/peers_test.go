@@ -2,137 +2,16 @@ package replication
 
 import (
 	"crypto/rand"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/internal/types/hash"
 	"github.com/sorreldb/sorrel/test/program"
 	"github.com/sorreldb/sorrel/test/workload"
 )
-
-// process is a server of any make that can be killed and started again.
-type process struct {
-	*node
-	*program.Server
-}
-
-func launch(t *testing.T, binary string, flags ...string) *process {
-	s := program.Start(t, binary, append([]string{"--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "3600", "--shutdown-timeout", "120"}, flags...)...)
-	t.Cleanup(func() {
-		if output := s.Output(); t.Failed() {
-			t.Logf("%s:\n%s", binary, output[max(len(output)-1000, 0):])
-		}
-	})
-	return &process{at(t, s.Addr), s}
-}
-
-func (p *process) restart() {
-	p.Restart()
-	p.node = at(p.t, p.Addr)
-}
-
-func (p *process) shutDown() {
-	p.t.Helper()
-	p.Send("SHUTDOWN")
-	if err := p.Wait(); err != nil {
-		p.t.Fatalf("%v:\n%s", err, p.Output())
-	}
-}
-
-// binaryOf skips the test unless the right version is installed.
-func binaryOf(t *testing.T, kind, sorrel string) string {
-	switch kind {
-	case "redis":
-		resptest.StartRedis(t).Kill()
-	case "valkey":
-		resptest.StartValkey(t).Kill()
-	case "redis7":
-		if os.Getenv("SORREL_REDIS7") == "" {
-			t.Skip("SORREL_REDIS7 is not set")
-		}
-		return os.Getenv("SORREL_REDIS7")
-	default:
-		return sorrel
-	}
-	return kind + "-server"
-}
-
-// writer sends random commands of every family that a primary and its replica share.
-type writer struct {
-	t      *testing.T
-	stream *workload.Stream
-	rounds int
-	depth  int // of its pipeline
-}
-
-func newWriter(t *testing.T, filters bool) *writer {
-	grammar := workload.Load()
-	families := slices.DeleteFunc(grammar.Families(), func(name string) bool {
-		return name == "server" || name == "replication" || name == "acl" || name == "connection" || !filters && strings.Contains(name, "filter")
-	})
-	seed, _ := strconv.ParseUint(os.Getenv("SORREL_SEED"), 10, 64)
-	return &writer{t: t, depth: 500, stream: grammar.Stream(workload.Options{Seed: seed + 1, Families: families})}
-}
-
-// next leaves out what a Redis or Valkey primary does not pass on faithfully, as
-// docs/replication.md lists it.
-func (w *writer) next(to *node) []workload.Command {
-	commands := w.stream.Next(3000)
-	kind := to.Info("server_name")
-	if kind == "sorrel" {
-		return commands
-	}
-	return slices.DeleteFunc(commands, func(c workload.Command) bool {
-		text := strings.ToUpper(strings.Join(c.Args, " "))
-		has := func(part string) bool { return strings.Contains(text, part) }
-		return has("BITFIELD") && has("FAIL") || has("MINID ~") && (has("DELREF") || has("ACKED")) ||
-			kind == "valkey" && (has("ZRANGESTORE") && has("LIMIT -") || mayBeFarDeadline(strings.Fields(text)))
-	})
-}
-
-// mayBeFarDeadline finds the deadlines of fields that only Valkey allows, which stop a link.
-func mayBeFarDeadline(words []string) bool {
-	if len(words) == 0 || !strings.HasPrefix(words[0], "H") || !strings.Contains(words[0], "EX") {
-		return false
-	}
-	limit := int64(hash.MaxDeadline / 2)
-	if !strings.HasPrefix(words[0], "HP") && !slices.Contains(words, "PX") && !slices.Contains(words, "PXAT") {
-		limit /= 1000
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		number, _ := strconv.ParseInt(word, 10, 64)
-		return number > limit
-	})
-}
-
-// write calls meanwhile as the commands run.
-func (w *writer) write(to *node, meanwhile func()) {
-	w.t.Helper()
-	var sending sync.WaitGroup
-	client, commands := to.client(), w.next(to)
-	sending.Go(func() {
-		for some := range slices.Chunk(commands, w.depth) {
-			if _, err := workload.Run(client, some); err != nil {
-				w.t.Errorf("%.300s", err)
-				return
-			}
-		}
-	})
-	meanwhile()
-	sending.Wait()
-	w.rounds++
-	name := strconv.Itoa(w.rounds)
-	to.Expect(ok, "SET", "brief:"+name, "1", "PX", "1")
-	to.Do("EVAL", "redis.call('sadd', KEYS[1], 'a', 'b', 'c') return redis.call('spop', KEYS[1])", "1", "scripted:"+name)
-	resptest.Await(w.t, "a key to expire", func() bool { return to.Do("EXISTS", "brief:"+name).Text == "0" })
-}
 
 func TestProcesses(t *testing.T) {
 	if testing.Short() {
