@@ -49,7 +49,8 @@ func TestAClusterOutlivesAPrimary(t *testing.T) {
 	})
 	agree(t, nodes[1:])
 	expectFilled(t, nodes[1], 100)
-	expectIn(t, nodes[1].Must("CLUSTER NODES").Text, " slave,fail "+nodes[2].ID())
+	// A lease that was asked for just before the stop may still be granted, and must then run out.
+	nodes[1].eventually(" slave,fail "+nodes[2].ID(), "CLUSTER NODES")
 	if ranges := nodes[1].Must("CLUSTER SLOTS").Elems; len(ranges[0].Elems) != 3 || len(ranges[1].Elems) != 4 {
 		t.Errorf("CLUSTER SLOTS gave %v", ranges)
 	}
