@@ -10,10 +10,6 @@
 
 #define APPLY(OP, loop) \
 loop: \
-	PREFETCHT0 2048(SI)(AX*1); \
-	PREFETCHT0 2112(SI)(AX*1); \
-	PREFETCHT0 2048(DX)(AX*1); \
-	PREFETCHT0 2112(DX)(AX*1); \
 	STEP(OP, 0, Y0); \
 	STEP(OP, 32, Y1); \
 	STEP(OP, 64, Y2); \
