@@ -14,6 +14,7 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/cell"
 	"github.com/sorreldb/sorrel/internal/cell/celltest"
+	"github.com/sorreldb/sorrel/internal/table"
 	"github.com/sorreldb/sorrel/internal/types/set"
 )
 
@@ -101,6 +102,12 @@ func verify(t *rapid.T, s source, z ZSet, m model) {
 			if got, _ := z.At(rank); string(got) != member {
 				t.Fatalf("rank %d is %q, not %q", rank, got, member)
 			}
+		}
+	}
+	for range min(len(m), 20) {
+		member, score := z.Random(&table.Dice{Rand: s.Rand})
+		if want, present := m[string(member)]; !present || score != want {
+			t.Fatalf("drew %q with score %v", member, score)
 		}
 	}
 	low, high := ScoreBound{s.score(), s.IntN(2) == 0}, ScoreBound{s.score(), s.IntN(2) == 0}
