@@ -149,11 +149,12 @@ func (s *Spec) impliedCategories() Categories {
 	if s.Flags&ReadOnly != 0 && s.Categories&CatScripting == 0 {
 		all |= CatRead
 	}
-	for flag, categories := range map[Flags]Categories{
-		Write: CatWrite, Admin: CatAdmin | CatDangerous, PubSub: CatPubSub, Blocking: CatBlocking,
-	} {
-		if s.Flags&flag != 0 {
-			all |= categories
+	for _, rule := range [...]struct {
+		flag    Flags
+		implies Categories
+	}{{Write, CatWrite}, {Admin, CatAdmin | CatDangerous}, {PubSub, CatPubSub}, {Blocking, CatBlocking}} {
+		if s.Flags&rule.flag != 0 {
+			all |= rule.implies
 		}
 	}
 	return all

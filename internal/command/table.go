@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -32,17 +31,19 @@ type quickEntry struct {
 
 // NewTable returns a table of the given families' commands.
 func NewTable(families ...[]Spec) *Table {
-	t := &Table{byName: map[string]*Spec{}}
-	t.Original = t
 	all := slices.Concat(families...)
-	slices.SortFunc(all, func(a, b Spec) int { return cmp.Compare(a.Name, b.Name) })
+	t := &Table{specs: make([]*Spec, len(all)), byName: make(map[string]*Spec, len(all))}
+	t.Original = t
 	for i := range all {
-		s := &all[i]
+		t.specs[i] = &all[i]
+	}
+	slices.SortFunc(t.specs, func(a, b *Spec) int { return strings.Compare(a.Name, b.Name) })
+	for i, s := range t.specs {
 		if t.byName[s.Name] != nil {
 			panic("two commands are named " + s.Name)
 		}
 		s.ID, s.OnlyKey, s.Categories = i, s.onlyKey(), s.Categories|s.impliedCategories()
-		t.specs, t.byName[s.Name] = append(t.specs, s), s
+		t.byName[s.Name] = s
 		if container, _, ok := strings.Cut(s.Name, "|"); ok {
 			t.byName[container].Subcommands = append(t.byName[container].Subcommands, s)
 		}
@@ -52,7 +53,7 @@ func NewTable(families ...[]Spec) *Table {
 }
 
 func (t *Table) addQuick(name string, s *Spec) {
-	if len(name) <= 16 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") == "" {
+	if len(name) <= 16 && !strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		first, second := nameWords(append(make([]byte, 0, 16), name...))
 		*t.quickSlot(first, second) = quickEntry{first, second, s}
 	}

@@ -2,16 +2,20 @@ package mem
 
 import (
 	"runtime/metrics"
+	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // MachineLimit returns the container's memory limit, or else the machine's
-// size. It is 0 if the system will not say.
-func MachineLimit() int64 {
+// size. It is 0 if the system will not say. It is read once, since that takes
+// several files.
+func MachineLimit() int64 { return machineLimit() }
+
+var machineLimit = sync.OnceValue(func() int64 {
 	size, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	return int64(size)
-}
+})
 
 // GoBytes returns the memory that the Go runtime has taken and not returned.
 func GoBytes() int64 {
