@@ -96,7 +96,12 @@ func (w *Writer) Error(text string) { w.line("-", text) }
 
 // line turns CR and LF into spaces, so that no client's text can end it.
 func (w *Writer) line(kind, text string) {
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
+	for i := range len(text) {
+		if text[i] == '\r' || text[i] == '\n' {
+			text = strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
+			break
+		}
+	}
 	if w.tape != nil {
 		recordText(w, kind[0], text)
 		return
