@@ -8,6 +8,8 @@ type Description struct {
 	Doc     string // of a refused setting, the missing feature
 	// Mutable settings can be changed by CONFIG SET.
 	Mutable bool
+	// Protected settings can be changed by the clients that enable-protected-configs names.
+	Protected bool
 	// FileOnly settings are unknown to CONFIG; a refused one accepts no value.
 	FileOnly bool
 }
@@ -20,6 +22,7 @@ func Describe() (working, kept, refused []Description) {
 		byClass[s.class] = append(byClass[s.class], Description{
 			Names: s.names, Syntax: s.hint, Default: s.initial, Doc: s.doc,
 			Mutable: s.flags&(immutable|protected|fileOnly) == 0, FileOnly: s.flags&fileOnly != 0,
+			Protected: s.flags&protected != 0 && s.name() != "dir", // which nobody can change
 		})
 	}
 	return byClass[classLive], byClass[classTuning], byClass[classUnbuilt]

@@ -22,7 +22,7 @@ func writeCommands(w io.Writer, specs []*command.Spec) {
 			groups[s.Group] = append(groups[s.Group], s)
 		}
 	}
-	fmt.Fprintf(w, "# Commands\n\nSorrel has %d commands and %d subcommands. `COMMAND DOCS` and `COMMAND INFO` give the same facts on a running server.\n\n", commands, subcommands)
+	fmt.Fprintf(w, "# Commands\n\nSorrel has %d commands and %d subcommands. `COMMAND DOCS` and `COMMAND INFO` give the same facts on a running server. `GROUP` and `SENTINEL` exist only on the members of a group.\n\n", commands, subcommands)
 	names := slices.Sorted(maps.Keys(groups))
 	links := make([]string, len(names))
 	for i, name := range names {
@@ -34,7 +34,7 @@ func writeCommands(w io.Writer, specs []*command.Spec) {
 		writeHeader(w, "Command", "What it does", "ACL categories")
 		for _, s := range groups[name] {
 			usage := strings.ToUpper(strings.ReplaceAll(s.Name, "|", " ")) + " " + s.Syntax
-			writeRow(w, code(strings.TrimSpace(usage)), prose(s.Summary), strings.ReplaceAll(strings.Join(s.Categories.Names(), ", "), "@", ""))
+			writeRow(w, code(strings.TrimSpace(usage)), prose(s.Summary), strings.Join(s.Categories.Names(), ", "))
 		}
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/server"
 )
 
@@ -30,23 +29,8 @@ func main() {
 }
 
 func generate(folder string) error {
-	// Only a server has the whole command table. This one has no socket and no files.
-	empty, err := os.MkdirTemp("", "sorrel-reference")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(empty) //nolint:errcheck // a leftover empty folder does no harm
-	cfg, err := config.Load([]string{"--port", "0", "--dir", empty, "--save", "", "--appendonly", "no"})
-	if err != nil {
-		return err
-	}
-	s, err := server.Start(server.Options{Config: cfg})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
 	commands, settings := bytes.NewBufferString(notice), bytes.NewBufferString(notice)
-	writeCommands(commands, s.Engine.Table.All())
+	writeCommands(commands, server.Commands().All())
 	writeSettings(settings)
 	return errors.Join(
 		os.WriteFile(filepath.Join(folder, "commands.md"), commands.Bytes(), 0o644),

@@ -32,11 +32,7 @@ func writeSettings(w io.Writer) {
 	fmt.Fprint(w, settingsHead)
 	writeHeader(w, "Setting", "Value", "Default", "`CONFIG SET`", "Meaning")
 	for _, s := range slices.SortedFunc(slices.Values(working), byName) {
-		settable := "no"
-		if s.Mutable {
-			settable = "yes"
-		}
-		writeRow(w, names(s), code(s.Syntax), value(s), settable, prose(s.Doc))
+		writeRow(w, names(s), code(s.Syntax), value(s), settable(s), prose(s.Doc))
 	}
 
 	fmt.Fprint(w, refusedHead)
@@ -63,4 +59,14 @@ func value(s config.Description) string {
 		return "none"
 	}
 	return code(cmp.Or(s.Default, `""`))
+}
+
+func settable(s config.Description) string {
+	switch {
+	case s.Mutable:
+		return "yes"
+	case s.Protected:
+		return "with `enable-protected-configs`"
+	}
+	return "no"
 }
