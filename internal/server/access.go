@@ -40,16 +40,13 @@ func (s *Server) guard(cfg *config.Config) error {
 	return nil
 }
 
-func (s *Server) warnOfExposure(cfg *config.Config) {
-	for _, addr := range s.addrs {
-		tcp, ok := addr.(*net.TCPAddr)
-		switch {
-		case !ok || tcp.IP.IsLoopback() || !s.Engine.Users.Open():
-		case cfg.ProtectedMode:
-			s.Engine.Log.Warn("protected mode refuses clients on other machines until the default user has a password", "address", tcp.String())
-		default:
-			s.Engine.Log.Warn("whoever can connect to this address is the default user, without a password", "address", tcp.String())
-		}
+func (s *Server) warnOfExposure(cfg *config.Config, addr net.Addr) {
+	switch tcp, ok := addr.(*net.TCPAddr); {
+	case !ok || tcp.IP.IsLoopback() || !s.Engine.Users.Open():
+	case cfg.ProtectedMode:
+		s.Engine.Log.Warn("protected mode refuses clients on other machines until the default user has a password", "address", tcp.String())
+	default:
+		s.Engine.Log.Warn("whoever can connect to this address is the default user, without a password", "address", tcp.String())
 	}
 }
 

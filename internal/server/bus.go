@@ -27,7 +27,6 @@ func (s *Server) openBus(cfg *config.Config, identity func() bus.Identity) (b *b
 	}
 	listeners, err := listenAt(cfg, cfg.BusPort())
 	if err != nil {
-		closeAll(listeners)
 		return nil, 0, fmt.Errorf("the port for other nodes (cluster-port): %w", err)
 	}
 	settings := s.Engine.Space.Settings

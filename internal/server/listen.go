@@ -13,43 +13,47 @@ import (
 	"github.com/sorreldb/sorrel/internal/config"
 )
 
-func listen(cfg *config.Config) (listeners []net.Listener, err error) {
-	defer func() {
-		if err != nil {
-			closeAll(listeners)
-		}
-	}()
-	if listeners, err = listenAt(cfg, cfg.Port); err != nil {
+// listen opens the plain port and the Unix socket.
+func listen(cfg *config.Config) ([]net.Listener, error) {
+	listeners, err := listenAt(cfg, cfg.Port)
+	if err != nil || cfg.UnixSocket == "" {
 		return listeners, err
 	}
-	if cfg.UnixSocket != "" {
-		l, err := listenUnix(cfg.UnixSocket, cfg.UnixSocketPerm)
-		if err != nil {
-			return listeners, err
-		}
-		return append(listeners, l), setBacklog(l, cfg.Service.TCPBacklog)
+	l, err := listenUnix(cfg.UnixSocket, cfg.UnixSocketPerm)
+	if err == nil {
+		listeners, err = append(listeners, l), setBacklog(l, cfg.Service.TCPBacklog)
+	}
+	if err != nil {
+		closeAll(listeners)
+		return nil, err
 	}
 	return listeners, nil
 }
 
-// listenAt returns with an error the listeners that it did open.
+// listenAt opens a port, unless it is 0, on each address of the bind setting. One
+// that starts with "-" may be missing, as long as some way in is left.
 func listenAt(cfg *config.Config, port int) (listeners []net.Listener, err error) {
 	if port == 0 {
 		return nil, nil
 	}
+	var missing error
 	for _, address := range cfg.Bind {
 		host, optional := strings.CutPrefix(address, "-")
 		l, err := listenTCP(host, port)
 		if optional && (errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.EAFNOSUPPORT)) {
+			missing = err
 			continue
 		}
+		if err == nil {
+			listeners, err = append(listeners, l), setBacklog(l, cfg.Service.TCPBacklog)
+		}
 		if err != nil {
-			return listeners, err
+			closeAll(listeners)
+			return nil, err
 		}
-		listeners = append(listeners, l)
-		if err := setBacklog(l, cfg.Service.TCPBacklog); err != nil {
-			return listeners, err
-		}
+	}
+	if missing != nil && len(listeners) == 0 && cfg.UnixSocket == "" {
+		return nil, fmt.Errorf("this machine has none of the addresses in bind: %w", missing)
 	}
 	return listeners, nil
 }

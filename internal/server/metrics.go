@@ -2,13 +2,12 @@ package server
 
 import (
 	"fmt"
-	"log/slog"
 	"net"
 
 	"github.com/sorreldb/sorrel/internal/metrics"
 )
 
-func (s *Server) serveMetrics(address string, log *slog.Logger) error {
+func (s *Server) serveMetrics(address string) error {
 	if address == "" {
 		return nil
 	}
@@ -17,7 +16,7 @@ func (s *Server) serveMetrics(address string, log *slog.Logger) error {
 		return fmt.Errorf("metrics-addr: %w", err)
 	}
 	s.metrics, s.metricsAddr = metrics.Start(listener, s.Admin, s.Engine), listener.Addr()
-	log.Info("serving metrics", "address", listener.Addr().String())
+	s.Engine.Log.Info("serving metrics", "address", listener.Addr().String())
 	return nil
 }
 

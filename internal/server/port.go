@@ -23,7 +23,6 @@ func (s *Server) followPort(all []net.Listener) func(old, next *config.Config) e
 		}
 		opened, err := listenAt(next, next.Port)
 		if err != nil {
-			closeAll(opened)
 			s.Engine.Log.Warn("cannot change the port", "error", err)
 			return veto("Unable to listen on this port. Check server logs.")
 		}

@@ -10,13 +10,13 @@ import (
 	"math/rand/v2"
 	"net"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sorreldb/sorrel/internal/admin"
 	"github.com/sorreldb/sorrel/internal/clock"
 	"github.com/sorreldb/sorrel/internal/cluster"
-	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/command/dumps"
 	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/durable"
@@ -66,7 +66,6 @@ type Server struct {
 
 	front       clusterFront
 	transport   *transport.Transport
-	addrs       []net.Addr
 	targets     dumps.Targets
 	dialed      atomic.Uint64
 	metrics     *metrics.Server
@@ -79,13 +78,36 @@ func Threads(cfg *config.Config) int { return cmp.Or(cfg.Threads, runtime.GOMAXP
 // Start returns a server that has loaded its data and is accepting connections,
 // and must be closed. During a long load, clients are already told LOADING.
 func Start(o Options) (*Server, error) {
-	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	listeners, err := listen(o.Config)
+	configured, err := listen(o.Config)
 	if err != nil {
 		return nil, err
 	}
-	configured := listeners
-	listeners = append(listeners, o.Listeners...)
+	listeners := slices.Concat(configured, o.Listeners)
+	s := assemble(o)
+	s.Admin.Start(s.Engine, tcpPort(listeners))
+	more, err := s.prepare(o.Config)
+	if listeners = append(listeners, more...); err != nil {
+		closeAll(listeners)
+		s.Engine.Space.Close()
+		return nil, err
+	}
+	s.Node.Prepare(s.Engine, tcpPort(listeners))
+	s.Engine.Space.Settings.OnChange(s.followPort(configured))
+	if err := s.loadAndServe(o, listeners); err != nil {
+		closeAll(listeners)
+		return nil, errors.Join(err, s.release(noCheck))
+	}
+	s.announce(o.Config, listeners)
+	if err := s.serveMetrics(o.Config.MetricsAddr); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// assemble makes the parts, and starts none.
+func assemble(o Options) *Server {
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	space := keyspace.New(keyspace.Options{
 		Workers: Threads(o.Config), Settings: config.NewStore(o.Config),
 		Clock: cmp.Or(o.Clock, clock.New()), Seed: cmp.Or(o.Seed, rand.Uint64()),
@@ -106,57 +128,49 @@ func Start(o Options) (*Server, error) {
 	s.describeScripts()
 	s.describePushes()
 	s.prepareMigrate()
-	s.Admin.Start(s.Engine, tcpPort(listeners))
-	guardErr := s.guard(o.Config)
-	secure, err := s.listenTLS(o.Config, o.Config.TLS.Port)
-	listeners = append(listeners, secure...)
-	if err = errors.Join(guardErr, err); err == nil && s.Cluster != nil {
-		if listeners, err = s.showCluster(o.Config, listeners); err == nil {
-			err = s.prepareCluster(o.Config)
-		}
+	return s
+}
+
+// prepare sets up access, TLS and any cluster. It returns the listeners that it
+// opened, even with an error.
+func (s *Server) prepare(cfg *config.Config) ([]net.Listener, error) {
+	guardErr := s.guard(cfg)
+	secure, err := s.listenTLS(cfg, cfg.TLS.Port)
+	if err = errors.Join(guardErr, err); err != nil || s.Cluster == nil {
+		return secure, err
 	}
-	if err != nil {
-		closeAll(listeners)
-		space.Close()
-		return nil, err
-	}
-	s.Node.Prepare(s.Engine, tcpPort(listeners))
-	space.Settings.OnChange(s.followPort(configured))
-	serve := sync.OnceValue(func() error { return s.serve(listeners, o.Transport) })
-	if err = s.Keeper.Start(cmp.Or(o.Context, context.Background()), s.Engine, serve); err == nil {
-		if s.Node.Start(); s.Cluster != nil {
-			err = s.Cluster.Start()
-		}
-	}
+	sentinels, err := s.showCluster(cfg)
 	if err == nil {
-		err = serve()
+		err = s.prepareCluster(cfg)
 	}
-	if err != nil {
-		closeAll(listeners)
-		return nil, errors.Join(err, s.release(func() error { return nil }))
+	return append(secure, sentinels...), err
+}
+
+// loadAndServe lets clients in once the data is loaded, or sooner if that takes long.
+func (s *Server) loadAndServe(o Options, listeners []net.Listener) error {
+	serve := sync.OnceValue(func() error { return s.serve(listeners, o.Transport) })
+	if err := s.Keeper.Start(cmp.Or(o.Context, context.Background()), s.Engine, serve); err != nil {
+		return err
 	}
+	if s.Node.Start(); s.Cluster != nil {
+		if err := s.Cluster.Start(); err != nil {
+			return err
+		}
+	}
+	return serve()
+}
+
+func (s *Server) announce(cfg *config.Config, listeners []net.Listener) {
 	for _, l := range listeners {
-		s.addrs = append(s.addrs, l.Addr())
 		network := l.Addr().Network()
 		if _, ok := l.(tlsListener); ok {
 			network = "tls"
 		}
-		log.Info("ready to accept connections", "network", network, "address", l.Addr().String())
+		s.Engine.Log.Info("ready to accept connections", "network", network, "address", l.Addr().String())
 	}
-	s.warnOfExposure(o.Config)
-	if err := s.serveMetrics(o.Config.MetricsAddr, log); err != nil {
-		s.Close()
-		return nil, err
+	for _, l := range listeners {
+		s.warnOfExposure(cfg, l.Addr())
 	}
-	return s, nil
-}
-
-func (s *Server) prepareCluster(cfg *config.Config) error {
-	b, port, err := s.openBus(cfg, s.Cluster.Identity)
-	if err == nil {
-		s.Cluster.Prepare(s.Engine, b, plan.Address{Port: cfg.Port, TLSPort: cfg.TLS.Port, BusPort: port})
-	}
-	return err
 }
 
 func (s *Server) serve(listeners []net.Listener, o transport.Options) (err error) {
@@ -182,7 +196,9 @@ func (s *Server) Dial() net.Conn {
 
 // Close makes the data durable as SHUTDOWN FORCE would, stops the server and frees
 // its memory.
-func (s *Server) Close() error { return s.close(func() error { return nil }) }
+func (s *Server) Close() error { return s.close(noCheck) }
+
+func noCheck() error { return nil }
 
 // CloseAndCheck is Close, with an audit of the keys and their memory.
 func (s *Server) CloseAndCheck() error { return s.close(s.Engine.Space.Check) }

@@ -20,8 +20,7 @@ type tlsListener struct {
 	current func() *tls.Config
 }
 
-// listenTLS listens on a port, unless it is 0. It returns with an error the
-// listeners that it did open.
+// listenTLS listens on a port, unless it is 0.
 func (s *Server) listenTLS(cfg *config.Config, port int) ([]net.Listener, error) {
 	if port == 0 {
 		return nil, nil

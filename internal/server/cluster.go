@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sorreldb/sorrel/internal/cluster/commands"
+	"github.com/sorreldb/sorrel/internal/cluster/plan"
 	"github.com/sorreldb/sorrel/internal/cluster/sentinel"
 	"github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
@@ -25,25 +26,32 @@ func (s *Server) clusterCommands(grouped bool) []command.Spec {
 	return slices.Concat(s.front.commands.Cluster(), s.front.commands.Group(), s.front.sentinel.Commands())
 }
 
-// showCluster connects the commands to the agent, and appends any listeners of
-// sentinel-port, even with an error.
-func (s *Server) showCluster(cfg *config.Config, listeners []net.Listener) ([]net.Listener, error) {
+// showCluster connects the commands to the agent, and opens any sentinel-port.
+func (s *Server) showCluster(cfg *config.Config) ([]net.Listener, error) {
 	s.front.commands.Start(s.Cluster, s.Engine.Log)
 	s.Admin.AddInfo("Raft", s.front.commands.Info)
 	if cfg.Group.Name != "" {
 		s.front.sentinel.Start(s.Cluster, s.Engine)
 	}
 	if cfg.Group.SentinelPort == 0 {
-		return listeners, nil
+		return nil, nil
 	}
 	s.Engine.UseSentinelPort(cfg.Group.SentinelPort, s.front.sentinel.Table(s.Engine.Table, s.Admin))
-	listen := listenAt
+	open := listenAt
 	if sentinel.UsesTLS(cfg) {
-		listen = s.listenTLS
+		open = s.listenTLS
 	}
-	more, err := listen(cfg, cfg.Group.SentinelPort)
+	listeners, err := open(cfg, cfg.Group.SentinelPort)
 	if err != nil {
-		err = fmt.Errorf("sentinel-port: %w", err)
+		return nil, fmt.Errorf("sentinel-port: %w", err)
 	}
-	return append(listeners, more...), err
+	return listeners, nil
+}
+
+func (s *Server) prepareCluster(cfg *config.Config) error {
+	b, port, err := s.openBus(cfg, s.Cluster.Identity)
+	if err == nil {
+		s.Cluster.Prepare(s.Engine, b, plan.Address{Port: cfg.Port, TLSPort: cfg.TLS.Port, BusPort: port})
+	}
+	return err
 }
