@@ -102,27 +102,3 @@ func (w *Worker) VisitBig(at *BigCursor, count int, visit func(*cell.Cell)) (don
 		*at = BigCursor{shard: at.shard + 1}
 	}
 }
-
-// Sample visits count or somewhat more different keys of the selected database,
-// chosen at random, whether or not their time has passed. Of a database with up to
-// twice as many it visits all. The gate must be closed.
-func (w *Worker) Sample(count int, visit func(*cell.Cell)) {
-	keys := w.Size(w.DB()).Keys
-	if keys <= 2*count {
-		w.scanShards(w.nextShown, 0, keys+1, false, visit)
-		return
-	}
-	if w.clustered {
-		w.sampleEachSlot(count, keys, visit)
-		return
-	}
-	// Hash order is random, so any stretch of it is a fair sample.
-	const positionBits = 11
-	next := w.scanAll(w.Rand.Uint64()>>positionBits<<positionBits, count, false, func(c *cell.Cell) {
-		count--
-		visit(c)
-	})
-	if next == 0 {
-		w.scanAll(0, count, false, visit)
-	}
-}

@@ -36,12 +36,6 @@ func (s *Space) ExpiryHeld() bool { return s.expiryHeld.Load() }
 // SweepAtOnce makes the next Tidy start a whole pass, however recent the last.
 func (w *Worker) SweepAtOnce() { w.sweep = sweepPlace{behind: true} }
 
-func (s *Space) wakeWorkers() {
-	for _, w := range s.workers {
-		w.wake()
-	}
-}
-
 func (w *Worker) expire(k *Key) {
 	w.Stats.Expired++
 	w.remove(k, config.EventExpired, "expired")
@@ -49,8 +43,7 @@ func (w *Worker) expire(k *Key) {
 
 // remove deletes a key that no command asked to.
 func (w *Worker) remove(k *Key, class config.Events, event string) {
-	w.announce(k)
-	w.preserve(k)
+	w.beforeChange(k)
 	k.Delete()
 	w.Effects.Begin(k.DB(), "DEL", 1).Arg(k.Name()).Incidental()
 	if in := k.shard.interest(k.Name(), k.Hash()); in != nil && in.stale {
@@ -65,7 +58,7 @@ func (w *Worker) remove(k *Key, class config.Events, event string) {
 func (w *Worker) sweepBy(due int64) {
 	for at := w.sweepAt.Load(); due < at; at = w.sweepAt.Load() {
 		if w.sweepAt.CompareAndSwap(at, due) {
-			w.wake()
+			w.WakeForTidy()
 		}
 	}
 }
@@ -123,7 +116,8 @@ func (w *Worker) sweepSome() bool {
 }
 
 func (w *Worker) sweepShard(sh *shard) {
-	w.refs = sh.Sweep(max(w.Now, w.sweep.startedAt)-1, w.dueOf, w.refs[:0])
+	by := max(w.Now, w.sweep.startedAt) - 1
+	w.refs = sh.Sweep(by, w.dueOf, w.refs[:0])
 	enough := w.Stats.ExpiredFields + fieldsPerCall
 	for _, r := range w.refs {
 		w.ForgetKeys()
@@ -132,7 +126,7 @@ func (w *Worker) sweepShard(sh *shard) {
 			w.ExpireFields(k)
 		}
 		if k.Exists() {
-			w.doChore(&k.Cell, max(w.Now, w.sweep.startedAt)-1)
+			w.doChore(&k.Cell, by)
 		}
 	}
 	w.ServeWaiters()

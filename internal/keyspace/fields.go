@@ -23,11 +23,10 @@ func (w *Worker) ExpireFields(k *Key) {
 		if !w.Expired(k.FieldsDue()) || w.Space.expiryHeld.Load() || w.Space.hides(k.shard) || w.Stats.ExpiredFields-before >= fieldsPerCall {
 			break
 		}
-		w.announce(k)
-		w.preserve(k)
+		w.beforeChange(k)
 		hash.Expire(&k.Cell, w.Horizon(), func(names [][]byte) { w.logExpired(k, names...) })
 	}
-	w.announceExpired(k, before)
+	w.noteExpiredFields(k, before)
 }
 
 // ExpireNamedFields removes, of every stride-th of names, the fields of the
@@ -38,8 +37,7 @@ func (w *Worker) ExpireNamedFields(k *Key, names [][]byte, stride int) {
 		return
 	}
 	before := w.Stats.ExpiredFields
-	w.announce(k)
-	w.preserve(k)
+	w.beforeChange(k)
 	var field hash.Slot
 	for i := 0; i < len(names); i += stride {
 		if field.Find(&k.Cell, names[i]) && w.Expired(field.Deadline) {
@@ -47,7 +45,7 @@ func (w *Worker) ExpireNamedFields(k *Key, names [][]byte, stride int) {
 			field.Delete()
 		}
 	}
-	w.announceExpired(k, before)
+	w.noteExpiredFields(k, before)
 }
 
 func (w *Worker) logExpired(k *Key, names ...[]byte) {
@@ -56,7 +54,7 @@ func (w *Worker) logExpired(k *Key, names ...[]byte) {
 	w.Effects.Begin(k.DB(), "HDEL", 1+len(names)).Arg(k.Name()).Args(names).Incidental()
 }
 
-func (w *Worker) announceExpired(k *Key, before int64) {
+func (w *Worker) noteExpiredFields(k *Key, before int64) {
 	if w.Stats.ExpiredFields > before {
 		w.Changed(k, config.EventHash, "hexpired")
 	}

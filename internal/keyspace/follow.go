@@ -22,24 +22,8 @@ func (w *Worker) SetFollower(f Follower) {
 // told. The gate must be closed.
 func (s *Space) Flushes() int64 { return s.flushes }
 
-func (w *Worker) announce(k *Key) {
+func (w *Worker) tellFollower(k *Key) {
 	if f := w.Space.follower; f != nil {
 		f.Changing(&k.Cell)
 	}
-}
-
-func (w *Worker) passEffectsOn() {
-	if f := w.Space.follower; f != nil {
-		f.Wrote(w.id, w.effects.Fresh())
-	}
-	if stream := w.Space.Stream(); stream != nil {
-		stream.Append(&w.effects)
-	} else {
-		w.effects.Drop()
-	}
-}
-
-// HasRoom reports whether size more bytes fit in memory with nothing evicted.
-func (w *Worker) HasRoom(size int64) bool {
-	return w.excess()+size <= 0 && w.Space.Used()+size <= w.Space.machineRoom.Load()
 }

@@ -29,6 +29,16 @@ func (sh *shard) interest(name []byte, hash uint64) *interest {
 	return in
 }
 
+func (sh *shard) allInterests(yield func(*interest) bool) {
+	for _, in := range sh.interests {
+		for ; in != nil; in = in.next {
+			if !yield(in) {
+				return
+			}
+		}
+	}
+}
+
 func (w *Worker) shardFor(in *interest) *shard { return &in.db.shards[w.Space.shardOf(in.hash)] }
 
 func (w *Worker) addInterest(name []byte) *interest {
@@ -104,12 +114,10 @@ func (w *Worker) signalArrived(d *db) {
 // eachOfInterest visits the keys of d that are of interest and stored.
 func (w *Worker) eachOfInterest(d *db, visit func(in *interest, deadline int64)) {
 	for sh := range d.populatedShards() {
-		for _, in := range sh.interests {
-			for ; in != nil; in = in.next {
-				var c cell.Cell
-				if c.Find(w.Store, &sh.Index, in.name, in.hash); c.Exists() {
-					visit(in, c.Deadline())
-				}
+		for in := range sh.allInterests {
+			var c cell.Cell
+			if c.Find(w.Store, &sh.Index, in.name, in.hash); c.Exists() {
+				visit(in, c.Deadline())
 			}
 		}
 	}
@@ -120,11 +128,9 @@ func (w *Worker) eachOfInterest(d *db, visit func(in *interest, deadline int64))
 func (w *Worker) CountInterests() (watched, awaited, awaitedOnLoss int) {
 	for d := range w.Space.usedDBs() {
 		for i := range d.shards {
-			for _, in := range d.shards[i].interests {
-				for ; in != nil; in = in.next {
-					watched, awaited = watched+min(len(in.watchers), 1), awaited+min(in.waiters.Len(), 1)
-					awaitedOnLoss += min(in.onLoss, 1)
-				}
+			for in := range d.shards[i].allInterests {
+				watched, awaited = watched+min(len(in.watchers), 1), awaited+min(in.waiters.Len(), 1)
+				awaitedOnLoss += min(in.onLoss, 1)
 			}
 		}
 	}

@@ -84,7 +84,7 @@ func (w *Worker) Inspect(name []byte, hash uint64) *Key {
 // Write looks a key up for changing. Changed must follow any change.
 func (w *Worker) Write(name []byte, hash uint64) *Key {
 	k := w.find(name, hash, false)
-	w.announce(k)
+	w.tellFollower(k)
 	if k.was = k.Type(); k.Exists() {
 		if w.preserve(k); !w.NoTouch {
 			if w.stampsEveryUse {
@@ -95,6 +95,12 @@ func (w *Worker) Write(name []byte, hash uint64) *Key {
 		}
 	}
 	return k
+}
+
+// beforeChange is Write's part in a change to an existing key that no command made.
+func (w *Worker) beforeChange(k *Key) {
+	w.tellFollower(k)
+	w.preserve(k)
 }
 
 // Changed tells everyone concerned that k was changed or deleted, and by what

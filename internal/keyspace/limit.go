@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"cmp"
 	"math"
 	"runtime/debug"
 	"sync/atomic"
@@ -50,12 +49,6 @@ func (w *Worker) Strained() bool {
 	return w.Space.Used() > min(w.maxMemory, w.Space.machineRoom.Load())
 }
 
-// adopt takes on new settings.
-func (w *Worker) adopt(cfg *config.Config) {
-	w.Config, w.maxMemory = cfg, cmp.Or(cfg.MaxMemory, math.MaxInt64)
-	w.restamp()
-}
-
 // MakeRoom evicts a slice of keys if need be, and reports whether writes may go
 // on, as they may while eviction is catching up. No shard may be held.
 func (w *Worker) MakeRoom() bool {
@@ -64,9 +57,14 @@ func (w *Worker) MakeRoom() bool {
 	}
 	_, stuck := w.evictSome()
 	if w.Space.Used() > w.Space.machineRoom.Load() && w.FreeSome() {
-		w.wake()
+		w.WakeForTidy()
 	}
 	return !stuck && w.Space.Used() <= w.Space.machineRoom.Load()
+}
+
+// HasRoom reports whether size more bytes fit in memory with nothing evicted.
+func (w *Worker) HasRoom(size int64) bool {
+	return w.excess()+size <= 0 && w.Space.Used()+size <= w.Space.machineRoom.Load()
 }
 
 // excess returns by how much maxmemory is passed, leaving out what is being freed.

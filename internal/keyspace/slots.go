@@ -113,7 +113,7 @@ func (w *Worker) DeleteInSlot(slot, count int) (more bool) {
 	}
 	w.ServeWaiters()
 	w.Space.publish(w.db, sh)
-	w.wake() // to free what was put off
+	w.WakeForTidy() // to free what was put off
 	return sh.Len() > 0
 }
 
@@ -129,11 +129,9 @@ func (w *Worker) Has(name []byte) bool {
 // onlyMissing, a key that it lacks. The gate must be closed.
 func (w *Worker) BreakWatches(slot int, onlyMissing bool) {
 	sh := &w.db.shards[slot]
-	for _, in := range sh.interests {
-		for ; in != nil; in = in.next {
-			if r, _ := sh.Find(in.hash, in.name); r == 0 || !onlyMissing {
-				in.breakWatches()
-			}
+	for in := range sh.allInterests {
+		if r, _ := sh.Find(in.hash, in.name); r == 0 || !onlyMissing {
+			in.breakWatches()
 		}
 	}
 }

@@ -15,7 +15,8 @@ const (
 	longestSleep = time.Second
 )
 
-type chores struct {
+// tidying is the state of a worker's background work.
+type tidying struct {
 	onWork     atomic.Pointer[func()]
 	sweep      sweepPlace
 	age        agePlace
@@ -33,10 +34,14 @@ type chores struct {
 // than it last said.
 func (w *Worker) OnWork(wake func()) { w.onWork.Store(&wake) }
 
-func (w *Worker) wake() { (*w.onWork.Load())() }
-
 // WakeForTidy has Tidy called soon. Any goroutine may call it.
-func (w *Worker) WakeForTidy() { w.wake() }
+func (w *Worker) WakeForTidy() { (*w.onWork.Load())() }
+
+func (s *Space) wakeWorkers() {
+	for _, w := range s.workers {
+		w.WakeForTidy()
+	}
+}
 
 // Tidy does a small step of each kind of background work that is due, and
 // reports whether there may be more. It needs a run, with no shard held.
@@ -88,7 +93,7 @@ func (w *Worker) trimSome() bool {
 	return false
 }
 
-func (w *Worker) startChores() {
+func (w *Worker) startTidying() {
 	w.OnWork(func() {})
 	w.sweepAt.Store(cell.Never)
 	if w.age.nextAt = cell.Never; w.id == 0 {

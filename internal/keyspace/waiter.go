@@ -113,7 +113,7 @@ func (w *Worker) offer(in *interest) {
 // offerLater leaves a key for Tidy to offer behind the gate.
 func (w *Worker) offerLater(in *interest) {
 	w.unoffered = append(w.unoffered, in)
-	w.wake()
+	w.WakeForTidy()
 }
 
 // LeaseStart returns the time from which to count a lease that is granted now. Its

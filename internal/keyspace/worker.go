@@ -1,12 +1,14 @@
 package keyspace
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cell"
+	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/effect"
 	"github.com/sorreldb/sorrel/internal/mem"
 	"github.com/sorreldb/sorrel/internal/table"
@@ -52,7 +54,7 @@ type Worker struct {
 	scanned        cell.Cell
 	name           []byte
 	locks
-	chores
+	tidying
 	observing
 
 	_      [64]byte
@@ -66,7 +68,7 @@ func newWorker(s *Space, id int, alone bool, rng *rand.Rand) *Worker {
 	w.heldSet = make([]uint64, len(w.db.populated))
 	w.SetTime(s.Clock.Uptime())
 	w.adopt(w.Config)
-	w.startChores()
+	w.startTidying()
 	return w
 }
 
@@ -123,6 +125,12 @@ func (w *Worker) ReloadSettings() {
 	}
 }
 
+// adopt takes on new settings.
+func (w *Worker) adopt(cfg *config.Config) {
+	w.Config, w.maxMemory = cfg, cmp.Or(cfg.MaxMemory, math.MaxInt64)
+	w.restamp()
+}
+
 func (w *Worker) refresh() {
 	w.ReloadSettings()
 	if w.Effects = nil; w.Space.Stream() != nil || w.Space.follower != nil {
@@ -141,6 +149,17 @@ func (w *Worker) AppendEffects() {
 	}
 	if w.undelivered {
 		w.deliver()
+	}
+}
+
+func (w *Worker) passEffectsOn() {
+	if f := w.Space.follower; f != nil {
+		f.Wrote(w.id, w.effects.Fresh())
+	}
+	if stream := w.Space.Stream(); stream != nil {
+		stream.Append(&w.effects)
+	} else {
+		w.effects.Drop()
 	}
 }
 
