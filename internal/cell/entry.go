@@ -45,7 +45,10 @@ const (
 
 	objectNumberSize = 4
 
-	shortStart    = 3
+	// Where the value starts, in each form without and with a deadline.
+	shortStart, shortTimedStart = 3, 9
+	longStart, longTimedStart   = 6, 14
+
 	longForm      = 0x7f
 	hasDeadline   = 0x80
 	shortDeadline = 1 << 48
@@ -69,13 +72,13 @@ func (l layout) long() bool {
 func (l layout) start() int {
 	switch long := l.long(); {
 	case l.deadline == Never && long:
-		return 6
+		return longStart
 	case l.deadline == Never:
 		return shortStart
 	case long:
-		return 14
+		return longTimedStart
 	}
-	return 9
+	return shortTimedStart
 }
 
 func (l layout) write(payload []byte, flags uint16) {
@@ -102,13 +105,13 @@ func parse(payload []byte) (layout, int) {
 	case first < longForm:
 		return layout{int(first), Never}, shortStart
 	case first&longForm != longForm:
-		return layout{int(first & longForm), int64(binary.LittleEndian.Uint64(payload[1:]) >> 16)}, 9
+		return layout{int(first & longForm), int64(binary.LittleEndian.Uint64(payload[1:]) >> 16)}, shortTimedStart
 	}
 	size := int(binary.LittleEndian.Uint32(payload[2:]) >> 8)
 	if payload[0]&hasDeadline == 0 {
-		return layout{size, Never}, 6
+		return layout{size, Never}, longStart
 	}
-	return layout{size, int64(binary.LittleEndian.Uint64(payload[6:]))}, 14
+	return layout{size, int64(binary.LittleEndian.Uint64(payload[6:]))}, longTimedStart
 }
 
 // Glance returns an entry's stamp and deadline, for less work than a Cell takes.

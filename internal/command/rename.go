@@ -34,24 +34,6 @@ func (t *Table) Renamed(from, to string) (*Table, error) {
 	return next, nil
 }
 
-// Only returns a table with just the commands of the given original names. Those that
-// are given a handler run it in place of their own.
-func (t *Table) Only(handlers map[string]func(*Call) error) *Table {
-	next := &Table{Original: t.Original, specs: t.specs, byName: map[string]*Spec{}}
-	for name, spec := range t.byName {
-		run, kept := handlers[spec.Name]
-		if run != nil {
-			spec = new(*spec)
-			spec.Run = run
-		}
-		if kept {
-			next.byName[name] = spec
-			next.addQuick(name, spec)
-		}
-	}
-	return next
-}
-
 // runAs also keeps the new name, which may be a secret, out of the slow log.
 func (s *Spec) runAs(name []byte) {
 	if run := s.Run; run != nil {

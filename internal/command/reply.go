@@ -1,20 +1,5 @@
 package command
 
-import (
-	"github.com/sorreldb/sorrel/internal/cell"
-	"github.com/sorreldb/sorrel/internal/mem"
-)
-
-// What one step of a long reply should write, at most. A reply that is smaller
-// needs no Job.
-const (
-	StepElements = 1024
-	StepBytes    = 128 << 10
-)
-
-// A step may instead lend the output this much of a frozen view.
-const leastLoan, mostLoan = 32 << 10, 1 << 20
-
 // ReplyOK ends a handler with +OK.
 func (c *Call) ReplyOK() error { c.Out.OK(); return nil }
 
@@ -33,76 +18,6 @@ func (c *Call) ReplyBulk(s []byte) error { c.Out.Bulk(s); return nil }
 // ReplyNull ends a handler with a missing string.
 func (c *Call) ReplyNull() error { c.Out.Null(); return nil }
 
-// Job is the rest of a reply that is written in steps, between which other
-// clients are served.
-type Job struct {
-	step    func(c *Call) (done bool)
-	leases  []*mem.Lease
-	scratch []cell.Garbage
-}
-
-// Freeze returns a view of o as it is now, which stays readable, whatever
-// happens to its key, until the reply is finished. Continue must follow.
-func (c *Call) Freeze(o cell.Object) cell.Object {
-	view, lease := cell.Freeze(o)
-	c.job.leases = append(c.job.leases, lease)
-	return view
-}
-
-// Scratch has g discarded when the reply is finished or abandoned. Continue
-// must follow.
-func (c *Call) Scratch(g cell.Garbage) { c.job.scratch = append(c.job.scratch, g) }
-
-// Continue ends a handler whose reply step will finish. step is called until it
-// is done, with no key locked and without c.Args, so it reads only frozen views
-// and what it has copied. Inside a transaction or script the steps run at once.
-func (c *Call) Continue(step func(c *Call) (done bool)) error {
-	c.job.step = step
-	c.outcome |= continued
-	return nil
-}
-
-// TakeJob returns the Job that the last handler left, if it left one.
-func (c *Call) TakeJob() (Job, bool) {
-	job := c.job
-	c.job = Job{}
-	return job, c.outcome&continued != 0
-}
-
-// Step writes more of the reply, and reports whether the job is over.
-func (j *Job) Step(c *Call) (done bool) {
-	if !c.Out.Overflowed() && j.step != nil && !j.step(c) {
-		return false
-	}
-	if j.step = nil; c.Out.Borrowing() {
-		return false // the output still reads a view
-	}
-	j.Abandon(c)
-	return true
-}
-
-// Written reports whether the job has nothing more to write.
-func (j *Job) Written() bool { return j.step == nil }
-
-// Abandon ends the job.
-func (j *Job) Abandon(c *Call) {
-	for _, lease := range j.leases {
-		lease.Release(c.Keys.Alloc)
-	}
-	for _, g := range j.scratch {
-		c.Keys.Discard(g)
-	}
-	*j = Job{}
-}
-
-// Finish runs to its end any Job that the last handler left.
-func (c *Call) Finish() {
-	job, more := c.TakeJob()
-	for more {
-		more = !job.Step(c)
-	}
-}
-
 // CheckReplyCount refuses a count of elements that could not fit in the
 // client's output buffer even if all were empty.
 func (c *Call) CheckReplyCount(count uint64) error {
@@ -111,38 +26,4 @@ func (c *Call) CheckReplyCount(count uint64) error {
 		return ErrHugeReply
 	}
 	return nil
-}
-
-// ReplyBytesOf ends a handler with part, which is some of the bytes of o, or of
-// no object. A long part is sent in steps, from a frozen view.
-func (c *Call) ReplyBytesOf(o cell.Object, part []byte) error {
-	if len(part) <= StepBytes || o == nil {
-		return c.ReplyBulk(part)
-	}
-	c.Freeze(o)
-	c.Out.BeginBulk(len(part))
-	return c.Continue(bulkSteps(part))
-}
-
-// FrozenPart adds a step's worth of data to the string that BeginBulk started, and
-// returns how much that is. The data must stay as it is until the Job is over.
-func (c *Call) FrozenPart(data []byte) (n int) {
-	if c.MayLend && len(data) >= leastLoan && !c.Out.Borrowing() {
-		n = min(len(data), mostLoan)
-		c.Out.Borrow(data[:n])
-	} else {
-		n = min(len(data), StepBytes)
-		c.Out.BulkPart(data[:n])
-	}
-	return n
-}
-
-func bulkSteps(rest []byte) func(c *Call) bool {
-	return func(c *Call) bool {
-		if rest = rest[c.FrozenPart(rest):]; len(rest) > 0 {
-			return false
-		}
-		c.Out.EndBulk()
-		return true
-	}
 }

@@ -15,8 +15,8 @@ const (
 	// A cursor is the top 53 bits of a position, which JavaScript holds exactly.
 	cursorShift = 11
 	maxCursor   = 1<<(64-cursorShift) - 1
-	// MaxScanCount bounds COUNT, and so how long one call takes.
-	MaxScanCount = 250_000
+	// maxScanCount bounds COUNT, and so how long one call takes.
+	maxScanCount = 250_000
 	scanBatch    = 128
 	keptBytes    = 1 << 20
 )
@@ -97,7 +97,7 @@ func (s *Scan) ParseOptions(i int) error {
 			if count < 1 {
 				return ErrSyntax
 			}
-			s.Count = int(min(count, MaxScanCount))
+			s.Count = int(min(count, maxScanCount))
 		case option == "match" && more:
 			i++
 			s.Pattern, s.Slot = glob.Compile(c.Args[i]), c.Keys.Space.SlotFor(c.Args[i])

@@ -52,6 +52,24 @@ func NewTable(families ...[]Spec) *Table {
 	return t
 }
 
+// Only returns a table with just the commands of the given original names. Those that
+// are given a handler run it in place of their own.
+func (t *Table) Only(handlers map[string]func(*Call) error) *Table {
+	next := &Table{Original: t.Original, specs: t.specs, byName: map[string]*Spec{}}
+	for name, spec := range t.byName {
+		run, kept := handlers[spec.Name]
+		if run != nil {
+			spec = new(*spec)
+			spec.Run = run
+		}
+		if kept {
+			next.byName[name] = spec
+			next.addQuick(name, spec)
+		}
+	}
+	return next
+}
+
 func (t *Table) addQuick(name string, s *Spec) {
 	if len(name) <= 16 && !strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		first, second := nameWords(append(make([]byte, 0, 16), name...))
@@ -140,21 +158,4 @@ func unknownCommand(args [][]byte) error {
 		rest = fmt.Appendf(rest, "'%s' ", Quote(arg, quotedLength-len(rest)))
 	}
 	return Errorf("unknown command '%s', with args beginning with: %s", Quote(args[0], quotedLength), rest)
-}
-
-// Help returns the HELP subcommand of a container, which lists the others.
-func Help(container string) Spec {
-	return Spec{
-		Name: container + "|help", Arity: 2, Flags: Loading | Stale, Summary: "Lists the subcommands.",
-		Run: func(c *Call) error {
-			subcommands := c.Table.Original.byName[container].Subcommands
-			c.Out.Array(1 + 2*len(subcommands))
-			c.Out.Status(strings.ToUpper(container) + " <subcommand> [<argument> ...], with these subcommands:")
-			for _, s := range subcommands {
-				c.Out.Status(strings.TrimSpace(strings.ToUpper(s.Name[len(container)+1:]) + " " + s.Syntax))
-				c.Out.Status("    " + s.Summary)
-			}
-			return nil
-		},
-	}
 }

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// MaxLineLength bounds an inline command, and any line that gives a length.
-	MaxLineLength = 64 << 10
-	// MaxArguments bounds the words of one request.
-	MaxArguments = math.MaxInt32
+	// maxLineLength bounds an inline command, and any line that gives a length.
+	maxLineLength = 64 << 10
+	// maxArguments bounds the words of one request.
+	maxArguments = math.MaxInt32
 
 	longArgument = 128 << 10
 
@@ -144,7 +144,7 @@ func (p *Parser) check(input []byte) (bool, error) {
 		switch {
 		case next == 0:
 			return false, tooLong(input, "too big mbulk count string")
-		case !ok || count > MaxArguments:
+		case !ok || count > maxArguments:
 			return false, ProtocolError("invalid multibulk length")
 		}
 		p.checked, p.argsLeft = next, int(max(count, 0))
@@ -178,11 +178,11 @@ func (p *Parser) Forget() { p.checked, p.argsSeen, p.longEnd = 0, 0, 0 }
 // that was found cut short will end; or 0.
 func (p *Parser) LongArgumentEnd() int { return p.longEnd }
 
-// Unfinished returns how many arguments of an unfinished request have arrived.
-func (p *Parser) Unfinished() int { return p.argsSeen }
+// ArgumentsSoFar returns how many arguments of an unfinished request have arrived.
+func (p *Parser) ArgumentsSoFar() int { return p.argsSeen }
 
 func tooLong(line []byte, problem ProtocolError) error {
-	if len(line) > MaxLineLength {
+	if len(line) > maxLineLength {
 		return problem
 	}
 	return nil

@@ -66,7 +66,7 @@ func FuzzParserIgnoresHowInputIsSplit(f *testing.F) {
 	f.Add(encode([][]byte{[]byte("SET"), make([]byte, 12), make([]byte, 130)}), uint8(0))
 	f.Add([]byte("*1\r\n$4\r\nPING\r\nECHO \"a\\n\"\r\n*0\r\n"), uint8(3))
 	f.Fuzz(func(t *testing.T, input []byte, step uint8) {
-		if len(input) > MaxLineLength {
+		if len(input) > maxLineLength {
 			t.Skip("a line over the limit is refused only while unfinished")
 		}
 		whole, pieces := fmt.Sprint(parseAll(t, input, len(input))), fmt.Sprint(parseAll(t, input, int(step)+1))

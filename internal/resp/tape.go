@@ -3,8 +3,8 @@ package resp
 import "math"
 
 const (
-	// MaxTape bounds the bytes of one recorded reply.
-	MaxTape = 1 << 30
+	// maxTape bounds the bytes of one recorded reply.
+	maxTape = 1 << 30
 	// keptTape is the most bytes that a Tape keeps for the next reply.
 	keptTape = 256 << 10
 	itemSize = 16
@@ -30,7 +30,7 @@ type Tape struct {
 }
 
 // Record empties t, and makes it take what w is given from now on. Overflowed
-// then reports a reply longer than MaxTape.
+// then reports a reply longer than maxTape.
 func (w *Writer) Record(t *Tape) {
 	if w.fullBytes > keptTape {
 		*t = Tape{}
@@ -41,7 +41,7 @@ func (w *Writer) Record(t *Tape) {
 
 func (w *Writer) admits(size int) bool {
 	w.fullBytes += size
-	w.overflowed = w.fullBytes > MaxTape
+	w.overflowed = w.fullBytes > maxTape
 	return !w.overflowed
 }
 

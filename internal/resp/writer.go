@@ -21,42 +21,6 @@ type Writer struct {
 	tape  *Tape // if set, it takes the replies
 }
 
-// appendHeader appends a type byte, a number and CRLF.
-func appendHeader(dst []byte, kind byte, n int64) []byte {
-	switch {
-	case uint64(n) < 10:
-		return append(dst, kind, '0'+byte(n), '\r', '\n')
-	case uint64(n) < 100:
-		return append(dst, kind, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
-	}
-	return append(num.AppendInt(append(dst, kind), n), '\r', '\n')
-}
-
-// AppendArrayHeader starts an array of n elements.
-func AppendArrayHeader(dst []byte, n int) []byte { return appendHeader(dst, '*', int64(n)) }
-
-// AppendBulk appends a bulk string.
-func AppendBulk[T string | []byte](dst []byte, s T) []byte {
-	return append(append(appendHeader(dst, '$', int64(len(s))), s...), '\r', '\n')
-}
-
-// AppendWords appends the command that consists of words.
-func AppendWords[T string | []byte](dst []byte, words []T) []byte {
-	return appendBulks(AppendArrayHeader(dst, len(words)), words)
-}
-
-// AppendCommand is AppendWords with the command's name apart.
-func AppendCommand(dst []byte, name string, args ...[]byte) []byte {
-	return appendBulks(AppendBulk(AppendArrayHeader(dst, 1+len(args)), name), args)
-}
-
-func appendBulks[T string | []byte](dst []byte, words []T) []byte {
-	for _, word := range words {
-		dst = AppendBulk(dst, word)
-	}
-	return dst
-}
-
 func (w *Writer) header(kind byte, n int) {
 	if w.tape != nil {
 		w.record(kind, int64(n))

@@ -52,7 +52,7 @@ func (s *Session) replyLimit() int {
 // charge counts the session's buffers in the total, and reports whether they grew.
 func (s *Session) charge() (grew bool) {
 	t := &s.transaction
-	toParse := t.length*parsedRequest + (t.args+s.parser.Unfinished())*parsedArg
+	toParse := t.length*parsedRequest + (t.args+s.parser.ArgumentsSoFar())*parsedArg
 	size := int64((len(s.input) + len(t.queue) + toParse + s.out.Len()) &^ (bufferStep - 1))
 	if size == s.charged.Load() || s.killed.Load() {
 		return false
