@@ -16,6 +16,8 @@ func smallHashes() []step {
 
 func longList(n int) []step { return fill(n, "RPUSH list {x:16} -> :") }
 
+func bigHash(n int) []step { return fill(n, "HSET hash mem:{i} {x:16} -> :1") }
+
 func bigSet(n int) []step { return fill(n, "SADD set mem:{i} -> :1") }
 
 func bigSortedSet(n int) []step { return fill(n, "ZADD zset 1{r} mem:{i} -> :1") }

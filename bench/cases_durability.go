@@ -14,11 +14,10 @@ func durabilityCases() []benchCase {
 	// Digits, since filler would compress to nothing.
 	value := strings.Repeat("{r:100000000}", 25)
 	values, set := fill(million, "SET key:{i} "+value+" -> +OK"), "SET key:{r} {x:200} -> +OK"
-	const members = 5 * million
-	sortedSet, zadd := fill(members, "ZADD zset 1{r} mem:{i} -> :1"), "ZADD zset 1{r} mem:0{r:5000000} -> :0"
+	sortedSet, zadd := bigSortedSet(5*million), "ZADD zset 1{r} mem:0{r:5000000} -> :0"
 	return []benchCase{
 		{group: logged, name: "SET", flags: log, setup: shortStrings(million), probes: pipelined("SET key:{r} {x:16} -> +OK")},
-		{group: files, name: "SAVE", setup: values, probes: duration("SAVE")},
+		{group: files, name: "SAVE", setup: values, probes: answerTime("SAVE")},
 		{group: files, name: "restart from a dump", setup: values, probes: restart("SAVE")},
 		{group: files, name: "restart from a compacted log", flags: log, setup: values, probes: restart("BGREWRITEAOF")},
 		{group: files, name: "restart from a log of commands", flags: log, setup: values, probes: restart("PING")},

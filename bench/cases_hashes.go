@@ -7,7 +7,7 @@ import "slices"
 func hashCases() []benchCase {
 	g := &group{key: "hashes", title: "Pipelined hashes and field deadlines", goal: bar{each: 2.5}, floor: bar{mean: 2, each: 1}}
 	stall := &group{key: "hash-stall", title: "Another client's longest wait, with a hash of 1M", limit: 20}
-	huge := fill(million, "HSET hash mem:{i} {x:16} -> :1")
+	huge := bigHash(million)
 	expiring := fill(million, "HSETEX key:{i} EX 3600 FIELDS 4 field:0 {x:16} field:1 {x:16} field:2 {x:16} field:3 {x:16} -> :1")
 	counted := slices.Concat(smallHashes(), fill(million, "HINCRBY key:{i} visits 1000 -> :1000"))
 	return []benchCase{

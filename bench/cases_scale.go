@@ -10,7 +10,6 @@ func scaleCases() []benchCase {
 	const get = "GET key:{r} -> ${x:16}"
 	var (
 		aMillion = func(int) []step { return shortStrings(million) }
-		bigHash  = func(n int) []step { return fill(n, "HSET hash mem:{i} {x:16} -> :1") }
 		stream   = func(n int) []step { return fill(n, "XADD stream * field {x:16} -> $") }
 		deep     = func(n int) (int, int) { return 1, n }
 		wide     = func(n int) (int, int) { return n, 1 }

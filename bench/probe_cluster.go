@@ -12,16 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// await polls until done, and names what it waited for if that takes too long.
-func await(ctx context.Context, what string, done func() bool) error {
-	for deadline := time.Now().Add(replyTimeout); !done(); time.Sleep(5 * time.Millisecond) {
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			return errors.New("gave up waiting for " + what)
-		}
-	}
-	return nil
-}
-
 func (s *server) raftInfo(ctx context.Context, field string) string {
 	return s.control.InfoMap(ctx, "raft").Item("Raft", field)
 }
@@ -37,14 +27,6 @@ func takeAllSlots(ctx context.Context, s *server) error {
 		return err
 	}
 	return s.awaitCluster(ctx)
-}
-
-func (s *server) startPartner(ctx context.Context, core unix.CPUSet, flags ...string) error {
-	port, err := freePort()
-	if err == nil {
-		s.partner, err = s.startTwin(ctx, core, port, flags...)
-	}
-	return err
 }
 
 // besideStandalone gives a node a partner on the same core that is not in cluster mode.
@@ -136,7 +118,7 @@ func chargingPartner(write string, depths ...int) []probe {
 	probes := atDepths(depths...)(write)
 	for i, depth := range depths {
 		probes[i].take = func(ctx context.Context, s *server, length time.Duration) (sample, error) {
-			return withFlow(s, connections, depth, write, func(g *generator, f *flow) (sample, error) {
+			return withFlow(s, connections, depth, []string{write}, func(g *generator, f *flow) (sample, error) {
 				var replicaCPU time.Duration
 				got, err := rateOf(s, f, length, func(d time.Duration) (err error) {
 					replicaCPU, _, err = s.partner.measure(func() error { return errors.Join(g.sendFor(f, d), s.partner.catchUp(ctx, s)) })
@@ -149,19 +131,6 @@ func chargingPartner(write string, depths ...int) []probe {
 		}
 	}
 	return probes
-}
-
-func withFlow(s *server, connections, depth int, template string, use func(*generator, *flow) (sample, error)) (sample, error) {
-	g, err := newGenerator(s)
-	if err != nil {
-		return sample{}, err
-	}
-	defer g.Close()
-	f, err := g.connect(connections, depth, template)
-	if err != nil {
-		return sample{}, err
-	}
-	return use(g, f)
 }
 
 // overPartner divides a server's figure by its partner's. They go in the order ABBA, which
@@ -190,7 +159,7 @@ func roundTrips(template string) []probe {
 	for _, clients := range []int{1, connections} {
 		for _, percentile := range []float64{50, 99} {
 			take := func(_ context.Context, s *server, length time.Duration) (sample, error) {
-				return withFlow(s, clients, 1, template, func(g *generator, f *flow) (sample, error) {
+				return withFlow(s, clients, 1, []string{template}, func(g *generator, f *flow) (sample, error) {
 					if _, err := rateOf(s, f, length, func(d time.Duration) error { return g.sendFor(f, d) }); err != nil {
 						return sample{}, err
 					}

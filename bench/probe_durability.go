@@ -14,10 +14,10 @@ import (
 	"time"
 )
 
-// duration measures how long a command takes to be answered.
-func duration(command string) []probe {
+// answerTime measures how long a command takes to be answered.
+func answerTime(command ...any) []probe {
 	take := func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
-		_, wall, err := s.measure(func() error { return s.control.Do(ctx, command).Err() })
+		_, wall, err := s.measure(func() error { return s.control.Do(ctx, command...).Err() })
 		return sample{value: milliseconds(wall)}, err
 	}
 	return []probe{{unit: unit{name: "milliseconds"}, take: take}}
@@ -81,7 +81,7 @@ func snapshotUnderLoad(ctx context.Context, s *server, write string, look func()
 		return nil, err
 	}
 	defer g.Close()
-	writers, errWriters := g.connect(50, 32, write)
+	writers, errWriters := g.connect(connections, 32, write)
 	bystander, errBystander := g.connect(1, 1, "GET absent:{r} -> nil")
 	operator, errOperator := g.connect(1, 1, "BGSAVE -> +Background saving started")
 	if err := errors.Join(errWriters, errBystander, errOperator); err != nil {

@@ -43,9 +43,7 @@ func dueLateness() []probe {
 
 // memoryReport measures how long a client waits for one MEMORY subcommand.
 func memoryReport(subcommand string) []probe {
-	take := func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
-		_, wall, err := s.measure(func() error { return s.control.Do(ctx, "MEMORY", subcommand).Err() })
-		return sample{value: milliseconds(wall)}, err
-	}
-	return []probe{{label: subcommand, unit: unit{name: "milliseconds"}, take: take, alone: true}}
+	probes := sorrelOnly(answerTime("MEMORY", subcommand))
+	probes[0].label = subcommand
+	return probes
 }

@@ -28,30 +28,23 @@ func fanOut(subscribers int, depths ...int) []probe {
 }
 
 func publishing(s *server, length time.Duration, subscribers, depth int) (sample, error) {
-	g, err := newGenerator(s)
-	if err != nil {
-		return sample{}, err
-	}
-	defer g.Close()
 	// The last sample's subscribers may not be gone yet, so the reply can be any count.
-	f, err := g.connect(connections, depth, "PUBLISH channel "+news+" -> :")
-	if err != nil {
-		return sample{}, err
-	}
-	heard, err := g.subscribe(subscribers)
-	if err != nil {
-		return sample{}, err
-	}
-	owed := 0
-	return rateOf(s, f, length, func(d time.Duration) error {
-		err := g.sendFor(f, d)
-		for owed += f.commands * len(message); err == nil && slices.Min(heard) < owed; {
-			err = g.poll()
+	return withFlow(s, connections, depth, []string{"PUBLISH channel " + news + " -> :"}, func(g *generator, f *flow) (sample, error) {
+		heard, err := g.subscribe(subscribers)
+		if err != nil {
+			return sample{}, err
 		}
-		if err == nil && slices.Max(heard) > owed {
-			err = fmt.Errorf("a subscriber got more than %d bytes", owed)
-		}
-		return err
+		owed := 0
+		return rateOf(s, f, length, func(d time.Duration) error {
+			err := g.sendFor(f, d)
+			for owed += f.commands * len(message); err == nil && slices.Min(heard) < owed; {
+				err = g.poll()
+			}
+			if err == nil && slices.Max(heard) > owed {
+				err = fmt.Errorf("a subscriber got more than %d bytes", owed)
+			}
+			return err
+		})
 	})
 }
 

@@ -5,69 +5,8 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
-	"slices"
-	"strconv"
 	"time"
-
-	"github.com/redis/go-redis/v9"
-	"golang.org/x/sys/unix"
 )
-
-// startTwin runs a second, empty server of the same product, with more flags.
-func (s *server) startTwin(ctx context.Context, core unix.CPUSet, port int, flags ...string) (*server, error) {
-	dir, err := os.MkdirTemp(s.dir, "twin")
-	if err != nil {
-		return nil, err
-	}
-	twin := &server{product: s.product, port: port, loadPort: port, dir: dir, cores: &cores{core, s.cores.load}}
-	twin.command = slices.Concat(s.command, []string{"--port", strconv.Itoa(port), "--dir", dir}, flags)
-	if err := twin.launch(ctx); err != nil {
-		return nil, err
-	}
-	twin.control = redis.NewClient(&redis.Options{Addr: twin.address(), Protocol: 2, DisableIdentity: true, MaxRetries: -1, ReadTimeout: replyTimeout})
-	if err := twin.prepare(ctx, &benchCase{}); err != nil {
-		defer twin.stop()
-		return nil, twin.explain(err)
-	}
-	return twin, nil
-}
-
-// withTwin calls use with a twin on the load's core.
-func withTwin(ctx context.Context, s *server, use func(twin *server) (sample, error)) (sample, error) {
-	port, err := freePort()
-	if err != nil {
-		return sample{}, err
-	}
-	twin, err := s.startTwin(ctx, s.cores.load, port)
-	if err != nil {
-		return sample{}, err
-	}
-	defer twin.stop()
-	return use(twin)
-}
-
-func (s *server) follow(ctx context.Context, primary *server) error {
-	if err := s.control.Do(ctx, "REPLICAOF", "127.0.0.1", primary.port).Err(); err != nil {
-		return err
-	}
-	return s.catchUp(ctx, primary)
-}
-
-func (s *server) catchUp(ctx context.Context, primary *server) error {
-	for deadline := time.Now().Add(replyTimeout); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		ours := s.control.InfoMap(ctx, "replication")
-		if ours.Err() != nil {
-			return ours.Err()
-		}
-		const offset = "master_repl_offset"
-		if ours.Item("Replication", "master_link_status") == "up" &&
-			ours.Item("Replication", offset) == primary.control.InfoMap(ctx, "replication").Item("Replication", offset) {
-			return nil
-		}
-	}
-	return errors.New("the replica did not catch up")
-}
 
 // withReplica takes probes while a replica follows the server.
 func withReplica(probes []probe) []probe {
@@ -94,16 +33,9 @@ func applying(data []step, write string) []probe {
 			if err := errors.Join(primary.load(data), s.follow(ctx, primary)); err != nil {
 				return sample{}, err
 			}
-			g, err := newGenerator(primary)
-			if err != nil {
-				return sample{}, err
-			}
-			defer g.Close()
-			f, err := g.connect(connections, 32, write)
-			if err != nil {
-				return sample{}, err
-			}
-			return rateOf(s, f, length, func(d time.Duration) error { return errors.Join(g.sendFor(f, d), s.catchUp(ctx, primary)) })
+			return withFlow(primary, connections, 32, []string{write}, func(g *generator, f *flow) (sample, error) {
+				return rateOf(s, f, length, func(d time.Duration) error { return errors.Join(g.sendFor(f, d), s.catchUp(ctx, primary)) })
+			})
 		})
 	}
 	return []probe{{unit: unit{name: "thousands of commands per second of server CPU", moreIsBetter: true}, take: take}}

@@ -42,6 +42,13 @@ func withCeiling(depths pipelining, template string) []probe {
 }
 
 func throughput(s *server, length time.Duration, depth int, templates []string) (sample, error) {
+	return withFlow(s, connections, depth, templates, func(g *generator, f *flow) (sample, error) {
+		return rateOf(s, f, length, func(d time.Duration) error { return g.sendFor(f, d) })
+	})
+}
+
+// withFlow takes a sample with a flow of its own.
+func withFlow(s *server, connections, depth int, templates []string, take func(*generator, *flow) (sample, error)) (sample, error) {
 	g, err := newGenerator(s)
 	if err != nil {
 		return sample{}, err
@@ -51,7 +58,7 @@ func throughput(s *server, length time.Duration, depth int, templates []string) 
 	if err != nil {
 		return sample{}, err
 	}
-	return rateOf(s, f, length, func(d time.Duration) error { return g.sendFor(f, d) })
+	return take(g, f)
 }
 
 // rateOf measures a flow that send runs for a while.

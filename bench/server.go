@@ -82,9 +82,7 @@ func (b *bench) start(ctx context.Context, p product, c *benchCase) (*server, er
 	if err := s.launch(ctx); err != nil {
 		return nil, err
 	}
-	s.control = redis.NewClient(&redis.Options{
-		Addr: s.address(), Protocol: 2, DisableIdentity: true, MaxRetries: -1, ReadTimeout: replyTimeout,
-	})
+	s.openControl()
 	err = s.prepare(ctx, c)
 	if err == nil && p == sorrel && b.perfFile != "" {
 		s.profiler, err = startProfiler(s.pid, b.perfFile)
@@ -122,6 +120,12 @@ func (s *server) launch(ctx context.Context) error {
 	return nil
 }
 
+func (s *server) openControl() {
+	s.control = redis.NewClient(&redis.Options{
+		Addr: s.address(), Protocol: 2, DisableIdentity: true, MaxRetries: -1, ReadTimeout: replyTimeout,
+	})
+}
+
 func (s *server) arguments(c *benchCase) []string {
 	port := strconv.Itoa(s.port)
 	if s.product == canned {
@@ -147,6 +151,16 @@ func (s *server) prepare(ctx context.Context, c *benchCase) error {
 		}
 	}
 	return s.load(c.setup)
+}
+
+// await polls until done, and names what it waited for if that takes too long.
+func await(ctx context.Context, what string, done func() bool) error {
+	for deadline := time.Now().Add(replyTimeout); !done(); time.Sleep(5 * time.Millisecond) {
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return errors.New("gave up waiting for " + what)
+		}
+	}
+	return nil
 }
 
 func (s *server) awaitPort() error {

@@ -111,12 +111,12 @@ func embedded(l line) probe {
 			return sample{}, err
 		}
 		commands := 0
-		server, err := s.costOf(func() error {
+		serverCPU, err := s.costOf(func() error {
 			commands, err = converse(conn, l.templates(), copies)
 			return err
 		})
 		after, clockErr := cpuTime(os.Getpid())
-		return sample{value: float64(commands) / (server + after - before).Seconds()}, errors.Join(err, clockErr)
+		return sample{value: float64(commands) / (serverCPU + after - before).Seconds()}, errors.Join(err, clockErr)
 	})
 }
 
@@ -198,13 +198,13 @@ func throughCLI(l line) probe {
 		cli := exec.CommandContext(ctx, command[0], append(command[1:], "-p", fmt.Sprint(s.port), "--pipe")...)
 		cli.Stdin = input
 		var output []byte
-		server, err := s.costOf(func() error {
+		serverCPU, err := s.costOf(func() error {
 			output, err = cli.CombinedOutput()
 			return err
 		})
 		if err != nil || !bytes.Contains(output, fmt.Appendf(nil, "errors: 0, replies: %d", commands)) {
 			return sample{}, errors.Join(err, fmt.Errorf("%s printed %.500q", command[0], output))
 		}
-		return sample{value: commands / (server + cli.ProcessState.UserTime() + cli.ProcessState.SystemTime()).Seconds()}, nil
+		return sample{value: commands / (serverCPU + cli.ProcessState.UserTime() + cli.ProcessState.SystemTime()).Seconds()}, nil
 	})
 }
