@@ -98,9 +98,9 @@ func (e *Env) locate(b *bucket, tag uint8, r mem.Ref) (*bucket, int) {
 // appendChain appends the records of a chain to dst.
 func (e *Env) appendChain(dst []mem.Ref, b *bucket) []mem.Ref {
 	for ; b != nil; b = e.next(b) {
-		for slot := range b.len() {
-			dst = append(dst, b.ref(slot))
-		}
+		// Copying every slot costs less than a loop whose length cannot be predicted.
+		dst = append(dst, b.ref(0), b.ref(1), b.ref(2), b.ref(3), b.ref(4), b.ref(5), b.ref(6), b.ref(7), b.ref(8), b.ref(9))
+		dst = dst[:len(dst)-slots+b.len()]
 	}
 	return dst
 }

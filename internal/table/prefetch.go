@@ -87,6 +87,16 @@ func (t *Table) PrefetchBucket(h uint64) {
 	}
 }
 
+// prefetchChains starts loading as many of the chains as are likely to hold count records.
+func (e *Env) prefetchChains(buckets []bucket, count int) {
+	const usualLoad = 8
+	for i := range buckets[:min(len(buckets), count/usualLoad)] {
+		if next := e.next(&buckets[i]); next != nil {
+			mem.Prefetch(next)
+		}
+	}
+}
+
 func (e *Env) prefetchRecords(records []mem.Ref) {
 	for _, r := range records {
 		e.Heap.PrefetchBlock(r, scanPrefetch)

@@ -20,6 +20,9 @@ func (t *Table) Scan(cursor uint64, count int, dst []mem.Ref) ([]mem.Ref, uint64
 	from := len(dst)
 	for visited := 1; ; visited++ {
 		p := t.dir[t.dirIndex(cursor)].page
+		if visited == 1 || p.index(cursor) == 0 {
+			t.env.prefetchChains(t.env.buckets(p)[p.index(cursor):], count-(len(dst)-from))
+		}
 		chain := len(dst)
 		dst = t.env.appendChain(dst, t.env.bucketAt(p, p.index(cursor)))
 		if cursor&(1<<p.shift()-1) != 0 {
