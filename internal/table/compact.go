@@ -20,6 +20,7 @@ func (t *Table) Compact(a *mem.Allocator, cursor uint64, records bool) uint64 {
 		t.setPage(i, p)
 	}
 	buckets := t.env.buckets(p)
+	t.env.prefetchChains(buckets)
 	for j := range buckets {
 		for b := &buckets[j]; b != nil; b = t.env.next(b) {
 			if b.linked() {
@@ -40,6 +41,7 @@ func (t *Table) AppendSegment(dst []mem.Ref, cursor uint64) []mem.Ref {
 		return dst
 	}
 	from, buckets := len(dst), t.env.buckets(t.dir[t.dirIndex(cursor)].page)
+	t.env.prefetchChains(buckets)
 	for i := range buckets {
 		dst = t.env.appendChain(dst, &buckets[i])
 	}

@@ -87,10 +87,9 @@ func (t *Table) PrefetchBucket(h uint64) {
 	}
 }
 
-// prefetchChains starts loading as many of the chains as are likely to hold count records.
-func (e *Env) prefetchChains(buckets []bucket, count int) {
-	const usualLoad = 8
-	for i := range buckets[:min(len(buckets), count/usualLoad)] {
+// prefetchChains starts loading the bucket that each of buckets links to.
+func (e *Env) prefetchChains(buckets []bucket) {
+	for i := range buckets {
 		if next := e.next(&buckets[i]); next != nil {
 			mem.Prefetch(next)
 		}

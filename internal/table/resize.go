@@ -11,7 +11,8 @@ const (
 	maxBucketBits = 6
 	maxBuckets    = 1 << maxBucketBits
 	maxLoad       = 12 // records a bucket, on average
-	minDoubleLoad = 9  // records in two buckets
+	usualLoad     = 8
+	minDoubleLoad = 9 // records in two buckets
 	// Records whose hashes share a long prefix, as one batch of a scan's do,
 	// lengthen chains rather than blow up the directory.
 	recordsPerDirEntry = 32
@@ -66,6 +67,7 @@ func (t *Table) noteOnly() {
 // dismantle frees a segment, and appends its records to dst.
 func (t *Table) dismantle(a *mem.Allocator, p page, dst []moving) []moving {
 	from, buckets := len(dst), t.env.buckets(p)
+	t.env.prefetchChains(buckets)
 	for i := range buckets {
 		for b := &buckets[i]; b != nil; b = t.env.next(b) {
 			for slot := range b.len() {
@@ -227,6 +229,7 @@ func (t *Table) Drain(a *mem.Allocator, limit int, visit func(mem.Ref)) bool {
 		var room [maxBuckets * maxLoad]mem.Ref
 		p := t.dir[len(t.dir)-1].page
 		records, buckets := room[:0], t.env.buckets(p)
+		t.env.prefetchChains(buckets)
 		for i := range buckets {
 			records = t.env.appendChain(records, &buckets[i])
 		}

@@ -21,7 +21,8 @@ func (t *Table) Scan(cursor uint64, count int, dst []mem.Ref) ([]mem.Ref, uint64
 	for visited := 1; ; visited++ {
 		p := t.dir[t.dirIndex(cursor)].page
 		if visited == 1 || p.index(cursor) == 0 {
-			t.env.prefetchChains(t.env.buckets(p)[p.index(cursor):], count-(len(dst)-from))
+			ahead := t.env.buckets(p)[p.index(cursor):]
+			t.env.prefetchChains(ahead[:min(len(ahead), max(count-(len(dst)-from), 0)/usualLoad)])
 		}
 		chain := len(dst)
 		dst = t.env.appendChain(dst, t.env.bucketAt(p, p.index(cursor)))
