@@ -77,7 +77,7 @@ func (w *Worker) lookAtHeap() bool {
 	}
 	change, uptime := max(stats.Used-c.lastUsed, c.lastUsed-stats.Used), s.Clock.Uptime().Milliseconds()
 	c.lookAt, c.lastUsed, c.stubborn = w.Now+lookEvery, stats.Used, min(c.stubborn, gain)
-	c.postponed = gain-c.stubborn > least && gain+stats.Retained-stats.Active > worthReturning(stats)
+	c.postponed = gain-c.stubborn > least && gain+stats.Free() > worthReturning(stats)
 	if !c.postponed || change > stats.Active/unsettledShare || uptime < c.restUntil {
 		return false
 	}
@@ -94,7 +94,7 @@ func (w *Worker) endPass(p *pass) {
 		c.stubborn, c.restUntil = 0, c.restUntil+longestSleep.Milliseconds()
 	}
 	w.Stats.Compactions++
-	w.trimAt = w.Now
+	w.trimAll()
 }
 
 // Compacting reports whether a pass is under way. The gate must be closed.

@@ -5,22 +5,17 @@ import (
 	"time"
 
 	"github.com/sorreldb/sorrel/internal/cell"
-	"github.com/sorreldb/sorrel/internal/mem"
 )
 
-const (
-	// trimEvery is how long free memory is kept for reuse, in milliseconds.
-	trimEvery = 1000
-	// longestSleep bounds how late a change of the system's clock is noticed.
-	longestSleep = time.Second
-)
+// longestSleep bounds how late a change of the system's clock is noticed.
+const longestSleep = time.Second
 
 // tidying is the state of a worker's background work.
 type tidying struct {
 	onWork     atomic.Pointer[func()]
 	sweep      sweepPlace
 	age        agePlace
-	trimAt     int64
+	trim       trimming
 	compaction compaction
 	weights    slotWeights
 	victims    []victim
@@ -76,21 +71,6 @@ func (w *Worker) offerBehindGate() {
 	}
 	w.unoffered = nil
 	w.ServeWaiters()
-}
-
-// worthReturning is the least free memory to return, at the price of huge pages.
-func worthReturning(stats mem.Stats) int64 { return max(leastGain, stats.Active/32) }
-
-func (w *Worker) trimSome() bool {
-	if w.Now < w.trimAt && w.trimAt <= w.Now+trimEvery {
-		return false
-	}
-	w.Alloc.Flush()
-	if stats := w.Space.Heap.Stats(); stats.Retained-stats.Active > worthReturning(stats) && w.Space.Heap.Trim() {
-		return true
-	}
-	w.trimAt = w.Now + trimEvery
-	return false
 }
 
 func (w *Worker) startTidying() {

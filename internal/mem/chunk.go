@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/sorreldb/sorrel/internal/invariants"
@@ -22,11 +21,10 @@ const (
 type chunk struct {
 	blockSize [pagesPerChunk]uint32
 	slabs     [pagesPerChunk]*slab
-	free      uint64       // pages in no slab
-	returned  uint64       // free pages that take no memory
-	huge      bool         // it was mapped with huge pages
-	split     bool         // huge pages are off, since some pages were returned
-	warming   atomic.Int32 // goroutines touching it, which Trim must not undo or outrun
+	free      uint64 // pages in no slab
+	returned  uint64 // free pages that take no memory
+	huge      bool   // it was mapped with huge pages
+	split     bool   // huge pages are off, since some pages were returned
 	number    int
 	memory    []byte
 	mapping   []byte // memory, with slack to align it
@@ -138,7 +136,7 @@ func (h *Heap) newSlab(cl *class) *slab {
 	mask := pageMask(first, cl.pages)
 	h.setFreePages(c, c.free&^mask)
 	h.returned -= pageBytes(c.returned & mask)
-	h.active += pageBytes(mask)
+	h.activate(pageBytes(mask))
 	h.warmAfter(c, c.returned&mask)
 	c.returned &^= mask
 	if c.split && c.returned == 0 {
@@ -171,10 +169,8 @@ func (h *Heap) Trim() bool {
 		h.forgetOldestFreed().unmap()
 		return true
 	}
+	h.warmers.Wait() // or one could touch what is returned here
 	for _, c := range slices.Backward(h.roomy) {
-		if c.warming.Load() > 0 {
-			continue
-		}
 		if c.free == allPages {
 			h.setFreePages(c, 0)
 			h.returned -= pageBytes(c.returned)

@@ -88,6 +88,7 @@ type Heap struct {
 	mapped    int64
 	active    int64
 	returned  int64
+	leastFree int64 // since the last call of Idle
 
 	warmers sync.WaitGroup
 }
@@ -143,6 +144,9 @@ type Stats struct {
 	Mapped   int64
 }
 
+// Free returns the bytes that are retained but in no slab.
+func (s Stats) Free() int64 { return s.Retained - s.Active }
+
 // Used returns Stats().Used without locking.
 func (h *Heap) Used() int64 { return h.used.Load() }
 
@@ -151,4 +155,21 @@ func (h *Heap) Stats() Stats {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return Stats{Used: h.used.Load(), Active: h.active, Retained: h.mapped - h.returned, Mapped: h.mapped}
+}
+
+// Idle returns how many bytes have stayed free ever since it was last called.
+func (h *Heap) Idle() int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	idle := min(h.leastFree, h.free())
+	h.leastFree = h.free()
+	return idle
+}
+
+func (h *Heap) free() int64 { return h.mapped - h.returned - h.active }
+
+// activate counts bytes that are no longer free. The caller holds h.mu.
+func (h *Heap) activate(bytes int64) {
+	h.active += bytes
+	h.leastFree = min(h.leastFree, h.free())
 }

@@ -17,7 +17,7 @@ func (h *Heap) allocMapping(size int) (r Ref, blank bool) {
 	}
 	// What a reused mapping has beyond the block counts as active, but not as used.
 	c.blockSize[0] = uint32(size)
-	h.active += int64(len(c.memory))
+	h.activate(int64(len(c.memory)))
 	h.used.Add(int64(size))
 	return c.ref(0), blank
 }

@@ -31,3 +31,23 @@ func TestFreedMappingsAreReusedWithinABound(t *testing.T) {
 		t.Errorf("with everything freed: %+v", s)
 	}
 }
+
+func TestOnlyWhatStayedFreeIsIdle(t *testing.T) {
+	const size = 2 * maxSlabBlock
+	h := NewHeap()
+	defer h.Close()
+	a := h.NewAllocator()
+	first, second := a.Alloc(size), a.Alloc(size)
+	a.Free(first)
+	a.Free(second)
+	if idle := h.Idle(); idle != 0 {
+		t.Errorf("just after freeing, %d bytes are idle", idle)
+	}
+	a.Free(a.Alloc(size))
+	if idle := h.Idle(); idle != size {
+		t.Errorf("with one of two blocks used again, %d bytes are idle, want %d", idle, size)
+	}
+	if idle := h.Idle(); idle != 2*size {
+		t.Errorf("after a rest, %d bytes are idle, want %d", idle, 2*size)
+	}
+}

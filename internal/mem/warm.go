@@ -16,10 +16,9 @@ func (h *Heap) warmAfter(c *chunk, taken uint64) {
 	switch {
 	case !hasHugePages || c.split:
 	case c.huge && taken&pageMask(pagesPerHugePage-warmLead, 1) != 0:
-		h.warm(c, c.memory[hugePage:])
+		h.warm(c.memory[hugePage:])
 	case taken&pageMask(pagesPerChunk-warmLead, 1) != 0 && !h.hasBlankChunk():
-		next := h.addBlankChunk()
-		h.warm(next, next.memory[:hugePage])
+		h.warm(h.addBlankChunk().memory[:hugePage])
 	}
 }
 
@@ -27,10 +26,4 @@ func (h *Heap) hasBlankChunk() bool {
 	return slices.ContainsFunc(h.roomy, func(c *chunk) bool { return c.free == allPages })
 }
 
-func (h *Heap) warm(c *chunk, memory []byte) {
-	c.warming.Add(1)
-	h.warmers.Go(func() {
-		defer c.warming.Add(-1)
-		populate(memory)
-	})
-}
+func (h *Heap) warm(memory []byte) { h.warmers.Go(func() { populate(memory) }) }
