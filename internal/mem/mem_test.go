@@ -41,11 +41,11 @@ func TestBlocksNeverOverlapAndAllComeBack(t *testing.T) {
 			}
 			a.Free(b.ref)
 		}
-		worker := rapid.SampledFrom(workers)
+		worker := rapid.IntRange(0, len(workers)-1) // a failure prints each draw
 		t.Repeat(map[string]func(*rapid.T){
 			"alloc": func(t *rapid.T) {
 				size := rapid.IntRange(1, 1<<rapid.IntRange(3, 21).Draw(t, "bits")).Draw(t, "size")
-				a := worker.Draw(t, "worker")
+				a := workers[worker.Draw(t, "worker")]
 				for range min(100, 1+100_000/size) {
 					b := block{a.Alloc(size), byte(len(live))}
 					data := h.Block(b.ref)
@@ -57,7 +57,7 @@ func TestBlocksNeverOverlapAndAllComeBack(t *testing.T) {
 				}
 			},
 			"free": func(t *rapid.T) {
-				a := worker.Draw(t, "worker")
+				a := workers[worker.Draw(t, "worker")]
 				for range rapid.IntRange(0, len(live)).Draw(t, "count") {
 					free(a)
 				}
