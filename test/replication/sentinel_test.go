@@ -32,6 +32,8 @@ func testSentinel(t *testing.T, sorrel string) {
 	sentinel := at(t, program.Start(t, binary, writeFile(t, fmt.Sprintf(settings, old.Port)), "--sentinel").Addr)
 	// Sentinel would otherwise watch a returning primary for 8 seconds before it acts.
 	sentinel.Expect(ok, "SENTINEL", "DEBUG", "publish-period", "200", "info-period", "200", "ping-period", "200")
+	// If a busy machine keeps it waiting for 2 seconds, it would do nothing for the next 30.
+	sentinel.Expect(ok, "SENTINEL", "DEBUG", "tilt-trigger", "60000")
 	resptest.Await(t, "Sentinel to see the replica", func() bool {
 		return strings.Contains(sentinel.Do("SENTINEL", "REPLICAS", "main").Raw, "master-link-status\r\n$2\r\nok")
 	})

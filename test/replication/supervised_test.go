@@ -82,11 +82,15 @@ func shard(t *testing.T, flags ...string) (primary, follower *member, link *prox
 	return primary, follower, link
 }
 
-// held sends a command on a new connection, and checks that no reply comes at once.
+// held sends a command on a new connection, and checks that it runs but is not answered.
 func (m *member) held(args ...string) *node {
 	m.t.Helper()
 	c := at(m.t, m.addr)
+	id := c.Do("CLIENT", "ID").Text
 	c.Send(args...)
+	resptest.Await(m.t, args[0]+" to run", func() bool {
+		return strings.Contains(m.Do("CLIENT", "LIST", "ID", id).Text, " cmd="+strings.ToLower(args[0])+" ")
+	})
 	c.ExpectSilence(moment)
 	return c
 }
