@@ -2,7 +2,6 @@ package resptest
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,18 +45,6 @@ func (p *Peer) Kill() {
 	<-p.exited
 }
 
-// FreePort returns a loopback TCP port that was unused a moment ago.
-func FreePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
-}
-
 func findPeer(t testing.TB, program, banner string) string {
 	t.Helper()
 	giveUp := t.Skipf
@@ -85,7 +72,7 @@ func startPeer(t testing.TB, path string, flags []string) *Peer {
 		if peer != nil {
 			return peer
 		}
-		// Another process can take a free port before the server binds it.
+		// Except on Linux, another process can take a free port before the server binds it.
 		if attempt == 3 || !bytes.Contains(log, []byte("already in use")) {
 			t.Fatalf("%s %q did not start:\n%s", path, flags, log)
 		}

@@ -85,9 +85,7 @@ func (r *reader) follow(section string) {
 
 func (r *reader) freePort(port string) string {
 	if r.ports[port] == "" {
-		n := Reserve(r.T, 1)[0]
-		n.release()
-		r.ports[port] = n.Port
+		r.ports[port] = Reserve(r.T, 1)[0].Port
 	}
 	return r.ports[port]
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,35 +30,25 @@ type Node struct {
 	// Stop shuts the server down.
 	Stop func()
 
-	t    *testing.T
-	held []net.Listener // its ports, until it starts
+	t *testing.T
 }
 
 // Reserve returns nodes that have their ports, and are yet to start. The ports are below
 // those that systems pick for outgoing connections.
 func Reserve(t *testing.T, count int) (nodes []*Node) {
+	taken := func(port int) bool {
+		_, err := resptest.ReservePort(t, port)
+		return err != nil
+	}
 	for attempts := 0; len(nodes) < count; attempts++ {
 		if attempts > 1000 {
 			t.Fatal("no ports are free")
 		}
-		port := 11000 + rand.IntN(10000)
-		n := &Node{Port: strconv.Itoa(port), Addr: "127.0.0.1:" + strconv.Itoa(port), Spare: strconv.Itoa(port + 1), t: t}
-		for _, port := range []int{port, port + 1, port + config.BusPortOffset} {
-			if l, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-				n.held = append(n.held, l)
-			}
-		}
-		if t.Cleanup(n.release); len(n.held) == 3 {
-			nodes = append(nodes, n)
+		if port := 11000 + rand.IntN(10000); !taken(port) && !taken(port+1) && !taken(port+config.BusPortOffset) {
+			nodes = append(nodes, &Node{Port: strconv.Itoa(port), Addr: "127.0.0.1:" + strconv.Itoa(port), Spare: strconv.Itoa(port + 1), t: t})
 		}
 	}
 	return nodes
-}
-
-func (n *Node) release() {
-	for _, l := range n.held {
-		l.Close()
-	}
 }
 
 // Start runs the node.
@@ -71,7 +60,6 @@ func (n *Node) Start(flags ...string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n.release()
 	log := slog.New(slog.NewTextHandler(t.Output(), nil)).With("port", n.Port)
 	if n.Server, err = server.Start(server.Options{Config: cfg, Log: log}); err != nil {
 		t.Fatal(err)

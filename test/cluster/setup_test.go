@@ -43,7 +43,6 @@ func TestAnEmbeddedNodeJoinsAndKeepsItsFolder(t *testing.T) {
 	t.Parallel()
 	nodes, dir := Reserve(t, 2), t.TempDir()
 	start := func(n *Node) (*sorrel.Server, error) {
-		n.release()
 		return sorrel.Start(sorrel.Options{Addr: n.Addr, Dir: dir, Settings: map[string]string{"cluster-enabled": "yes", "appendonly": "no", "save": ""}})
 	}
 	embedded, err := start(nodes[0])

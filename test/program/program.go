@@ -54,7 +54,7 @@ func StartIn(t *testing.T, binary, dir string, args ...string) *Server {
 		if s.launch() {
 			return s
 		}
-		// Another process can take a free port before the server binds it.
+		// Except on Linux, another process can take a free port before the server binds it.
 		if attempt == 3 || !bytes.Contains(s.Output(), []byte("already in use")) {
 			s.failToStart()
 		}
