@@ -3,7 +3,7 @@
 //	go run ./bench
 //	go run ./bench -sweep
 //	go run ./bench -long -run '^scale'
-//	go run ./bench -pgo cmd/sorrel/default.pgo
+//	go run -trimpath ./bench -pgo cmd/sorrel/default.pgo
 //	go run ./bench -run '^pipelined/GET/32' -servers sorrel -rounds 1 -time 2s -perf perf.data
 //
 // # Terms

@@ -46,7 +46,9 @@ func (b *bench) train(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	merge := exec.CommandContext(ctx, "go", append([]string{"tool", "pprof", "-proto", "-output", file}, profiles...)...)
+	// Naming a program keeps the path of this one out of the file.
+	arguments := []string{"tool", "pprof", "-proto", "-symbolize=none", "-output", file, self}
+	merge := exec.CommandContext(ctx, "go", append(arguments, profiles...)...)
 	if output, err := merge.CombinedOutput(); err != nil {
 		return fmt.Errorf("merging the profiles: %w\n%s", err, output)
 	}
