@@ -174,3 +174,20 @@ func TestClientsAreToldThePortsOfTheirKind(t *testing.T) {
 		expectIn(t, strings.Join(conn.Do("CLUSTER", "SHARDS").Strings(), " "), "port "+nodes[1].Port+" tls-port "+nodes[1].Spare)
 	}
 }
+
+func TestTokensRiseWhileASlotMigratesByKeys(t *testing.T) {
+	t.Parallel()
+	nodes := StartCluster(t, 2, 0)
+	source, target := nodes[0], nodes[1]
+	source.Engine.Space.Tokens.Raise(1 << 52) // as after a clock that was far ahead
+	before, _ := source.Must("LOCK b owner 60000").Int()
+	source.Must("UNLOCK b owner")
+	number := source.Must("CLUSTER KEYSLOT b").Text
+	target.Must("CLUSTER SETSLOT %s IMPORTING %s", number, source.ID())
+	source.Must("CLUSTER SETSLOT %s MIGRATING %s", number, target.ID())
+	resptest.ExpectError(t, source.Do("LOCK b owner 60000"), "ASK")
+	replies := resptest.Connect(t, target.Addr).Pipeline([]string{"ASKING"}, []string{"LOCK", "b", "owner", "60000"})
+	if after, _ := replies[1].Int(); after <= before {
+		t.Errorf("%v came after the token %d", replies[1], before)
+	}
+}

@@ -1,21 +1,10 @@
 package cluster
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
-
-func (n *Node) eventually(want, words string) {
-	n.t.Helper()
-	resptest.Await(n.t, words+" to give "+want, func() bool {
-		client := resptest.Connect(n.t, n.Addr).Client
-		defer client.Close()
-		reply, _ := client.Do(strings.Fields(words)...) // a failover closes connections
-		return strings.Contains(reply.Text, want)
-	})
-}
 
 func TestAGroupRecoversFromALostMajority(t *testing.T) {
 	t.Parallel()
@@ -110,60 +99,4 @@ func TestAShardGoesOnAloneUnlessToldNotTo(t *testing.T) {
 	primary.eventually("1", "GET b")
 	primary.Must("CONFIG SET min-replicas-to-write 0")
 	primary.eventually("OK", "SET b 2")
-}
-
-func TestAGroupMovesInFromAnOutsidePrimary(t *testing.T) {
-	t.Parallel()
-	peer := resptest.StartRedis(t, "--repl-diskless-sync-delay", "0")
-	redis, nodes := &Node{Addr: peer.Addr, t: t}, StartGroup(t)
-	redis.Must("SET early 1")
-	resptest.ExpectError(t, nodes[1].Do("REPLICAOF 127.0.0.1 %s", nodes[2].Port), "member of this group")
-	nodes[1].Must("REPLICAOF %s", strings.Replace(peer.Addr, ":", " ", 1))
-	nodes[2].eventually("1", "GET early")
-	resptest.ExpectError(t, nodes[0].Do("SET mine 1"), "READONLY")
-	nodes[2].eventually("OK", "GROUP FAILOVER")
-	redis.Must("SET late 2")
-	for _, n := range nodes[1:] {
-		n.eventually("2", "GET late")
-	}
-	nodes[1].Must("REPLICAOF NO ONE")
-	nodes[1].eventually("OK", "GROUP FAILOVER")
-	nodes[1].eventually("OK", "SET mine 3")
-	nodes[2].eventually("3", "GET mine")
-	nodes[2].eventually("1", "GET early")
-}
-
-func TestANewGroupErasesNobodysData(t *testing.T) {
-	t.Parallel()
-	nodes := Reserve(t, 3)
-	group := []string{"--group", GroupName, "--group-peers", strings.Join(Addrs(nodes[:2]), ",")}
-	startAfter := func(n *Node, write ...string) {
-		folder := []string{"--dir", t.TempDir(), "--appendonly", "yes"}
-		n.Start(folder...)
-		resptest.Connect(t, n.Addr).Do(write...)
-		n.Stop()
-		n.Start(append(folder, group...)...)
-	}
-	nodes[0].Start(group...)
-	startAfter(nodes[1], "SET", "key", "kept")
-	nodes[0].eventually("kept", "GET key")
-	startAfter(nodes[2], "FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() end)")
-	nodes[2].eventually("it has data, which joining the group would erase", "GET key")
-}
-
-func TestTokensRiseWhileASlotMigratesByKeys(t *testing.T) {
-	t.Parallel()
-	nodes := StartCluster(t, 2, 0)
-	source, target := nodes[0], nodes[1]
-	source.Engine.Space.Tokens.Raise(1 << 52) // as after a clock that was far ahead
-	before, _ := source.Must("LOCK b owner 60000").Int()
-	source.Must("UNLOCK b owner")
-	number := source.Must("CLUSTER KEYSLOT b").Text
-	target.Must("CLUSTER SETSLOT %s IMPORTING %s", number, source.ID())
-	source.Must("CLUSTER SETSLOT %s MIGRATING %s", number, target.ID())
-	resptest.ExpectError(t, source.Do("LOCK b owner 60000"), "ASK")
-	replies := resptest.Connect(t, target.Addr).Pipeline([]string{"ASKING"}, []string{"LOCK", "b", "owner", "60000"})
-	if after, _ := replies[1].Int(); after <= before {
-		t.Errorf("%v came after the token %d", replies[1], before)
-	}
 }

@@ -95,3 +95,42 @@ func TestSentinelAndGroupCommands(t *testing.T) {
 		return flat(last("SENTINEL GET-MASTER-ADDR-BY-NAME locks")) == "127.0.0.1 "+nodes[promoted].Port
 	})
 }
+
+func TestAGroupMovesInFromAnOutsidePrimary(t *testing.T) {
+	t.Parallel()
+	peer := resptest.StartRedis(t, "--repl-diskless-sync-delay", "0")
+	redis, nodes := &Node{Addr: peer.Addr, t: t}, StartGroup(t)
+	redis.Must("SET early 1")
+	resptest.ExpectError(t, nodes[1].Do("REPLICAOF 127.0.0.1 %s", nodes[2].Port), "member of this group")
+	nodes[1].Must("REPLICAOF %s", strings.Replace(peer.Addr, ":", " ", 1))
+	nodes[2].eventually("1", "GET early")
+	resptest.ExpectError(t, nodes[0].Do("SET mine 1"), "READONLY")
+	nodes[2].eventually("OK", "GROUP FAILOVER")
+	redis.Must("SET late 2")
+	for _, n := range nodes[1:] {
+		n.eventually("2", "GET late")
+	}
+	nodes[1].Must("REPLICAOF NO ONE")
+	nodes[1].eventually("OK", "GROUP FAILOVER")
+	nodes[1].eventually("OK", "SET mine 3")
+	nodes[2].eventually("3", "GET mine")
+	nodes[2].eventually("1", "GET early")
+}
+
+func TestANewGroupErasesNobodysData(t *testing.T) {
+	t.Parallel()
+	nodes := Reserve(t, 3)
+	group := []string{"--group", GroupName, "--group-peers", strings.Join(Addrs(nodes[:2]), ",")}
+	startAfter := func(n *Node, write ...string) {
+		folder := []string{"--dir", t.TempDir(), "--appendonly", "yes"}
+		n.Start(folder...)
+		resptest.Connect(t, n.Addr).Do(write...)
+		n.Stop()
+		n.Start(append(folder, group...)...)
+	}
+	nodes[0].Start(group...)
+	startAfter(nodes[1], "SET", "key", "kept")
+	nodes[0].eventually("kept", "GET key")
+	startAfter(nodes[2], "FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() end)")
+	nodes[2].eventually("it has data, which joining the group would erase", "GET key")
+}

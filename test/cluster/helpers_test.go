@@ -107,3 +107,13 @@ func keepWriting(t *testing.T, client redis.Cmdable, key string, events ...func(
 		}
 	}
 }
+
+func (n *Node) eventually(want, words string) {
+	n.t.Helper()
+	resptest.Await(n.t, words+" to give "+want, func() bool {
+		client := resptest.Connect(n.t, n.Addr).Client
+		defer client.Close()
+		reply, _ := client.Do(strings.Fields(words)...) // a failover closes connections
+		return strings.Contains(reply.Text, want)
+	})
+}

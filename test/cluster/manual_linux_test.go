@@ -28,6 +28,7 @@ var (
 )
 
 func TestTheManual(t *testing.T) {
+	t.Parallel()
 	binary := program.Build(t)
 	if err := os.Symlink(binary, strings.TrimSuffix(binary, ".exe")); err != nil {
 		t.Fatal(err)

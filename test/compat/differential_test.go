@@ -19,6 +19,7 @@ func TestDifferential(t *testing.T) {
 	grammar := workload.Load()
 	run := func(name string, families ...string) {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			for _, protocol := range []string{"2", "3"} {
 				t.Run("RESP"+protocol, func(t *testing.T) {
 					t.Parallel()
@@ -60,13 +61,4 @@ func differ(t *testing.T, stream *workload.Stream, protocol string) {
 			failures++
 		}
 	}
-}
-
-func connectSpeaking(t *testing.T, addr, protocol string) *resptest.Conn {
-	t.Helper()
-	c := resptest.Connect(t, addr)
-	if reply := c.Do("HELLO", protocol); reply.IsError() {
-		t.Fatalf("HELLO %s: %v", protocol, reply)
-	}
-	return c
 }

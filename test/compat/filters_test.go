@@ -3,7 +3,6 @@ package compat
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -50,15 +49,6 @@ func TestFiltersThroughGoRedis(t *testing.T) {
 				Size: 9216, NumBuckets: 1024, NumFilters: 2, NumItemsInserted: 5000, BucketSize: 3, ExpansionRate: 2, MaxIteration: 15,
 			})(client.CFInfo(ctx, "c:copy").Result())
 		})
-	}
-}
-
-func expectResult(t *testing.T, want any) func(any, error) {
-	return func(got any, err error) {
-		t.Helper()
-		if err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %#v, error %v; want %#v", got, err, want)
-		}
 	}
 }
 

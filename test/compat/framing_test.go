@@ -14,12 +14,6 @@ const pastLineLimit = 64<<10 + 1
 
 func wire(args ...string) string { return string(resptest.AppendCommand(nil, args...)) }
 
-// onBoth runs a test against Sorrel, and against Redis to show that what it expects is right.
-func onBoth(t *testing.T, test func(t *testing.T, addr string)) {
-	t.Run("sorrel", func(t *testing.T) { test(t, startSorrel(t)) })
-	t.Run("redis", func(t *testing.T) { test(t, resptest.StartRedis(t).Addr) })
-}
-
 func closeWrite(t *testing.T, c *resptest.Conn) {
 	t.Helper()
 	if err := c.Client.NetConn().(*net.TCPConn).CloseWrite(); err != nil {

@@ -17,14 +17,7 @@ func TestGoRedis(t *testing.T) {
 			ctx := t.Context()
 			client := redis.NewClient(&redis.Options{Addr: startSorrel(t), Protocol: protocol, DB: 2, ClientName: "smoke"})
 			defer client.Close()
-			expect := func(want any) func(any, error) {
-				return func(got any, err error) {
-					t.Helper()
-					if err != nil || !reflect.DeepEqual(got, want) {
-						t.Errorf("got %#v, error %v; want %#v", got, err, want)
-					}
-				}
-			}
+			expect := func(want any) func(any, error) { return expectResult(t, want) }
 			expect("smoke")(client.ClientGetName(ctx).Result())
 			expect("OK")(client.Set(ctx, "s", "a\r\nb", time.Hour).Result())
 			expect([]any{"a\r\nb", nil})(client.MGet(ctx, "s", "none").Result())
@@ -59,5 +52,14 @@ func TestGoRedis(t *testing.T) {
 			scanned := slices.Sorted(scan.Vals(ctx))
 			expect(written)(scanned, scan.Err())
 		})
+	}
+}
+
+func expectResult(t *testing.T, want any) func(any, error) {
+	return func(got any, err error) {
+		t.Helper()
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %#v, error %v; want %#v", got, err, want)
+		}
 	}
 }

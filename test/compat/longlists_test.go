@@ -9,13 +9,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
-func expectElements(t *testing.T, what string, reply resptest.Reply, want []string) {
-	t.Helper()
-	if got := reply.Strings(); !slices.Equal(got, want) {
-		t.Errorf("%s gave %d elements that are not the %d wanted", what, len(got), len(want))
-	}
-}
-
 // longList has more elements than one step of a reply, and some longer than a step.
 func longList() []string {
 	elements := make([]string, 50000)

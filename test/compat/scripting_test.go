@@ -7,11 +7,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
-func connectToBoth(t *testing.T) (sorrel, redis *resptest.Conn) {
-	redis = resptest.Connect(t, resptest.StartRedis(t).Addr)
-	return resptest.Connect(t, startSorrel(t)), redis
-}
-
 func TestDifferentialLuaPrograms(t *testing.T) {
 	sorrel, redis := connectToBoth(t)
 	for i := range uint64(*length / 40) {

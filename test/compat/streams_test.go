@@ -45,24 +45,16 @@ func TestBlockingStreamReads(t *testing.T) {
 			"a: XACK s g 1-0 => 1", "b: MULTI => OK", "b: XLEN s => QUEUED", "b: EXEC => 1",
 		},
 	}
-	servers := map[string]func(*testing.T) string{
-		"Sorrel": func(t *testing.T) string { return startSorrel(t, "--threads", "2") },
-		"Redis":  func(t *testing.T) string { return resptest.StartRedis(t).Addr },
-	}
-	for server, start := range servers {
-		t.Run(server, func(t *testing.T) {
-			t.Parallel()
-			addr := start(t)
-			for name, steps := range scenes {
-				t.Run(name, func(t *testing.T) { playStreamScene(t, addr, steps) })
-			}
-		})
-	}
+	onBoth(t, func(t *testing.T, addr string) {
+		for name, steps := range scenes {
+			t.Run(name, func(t *testing.T) { playStreamScene(t, addr, steps) })
+		}
+	})
 }
 
 // Redis would sleep on until the idle time that it first worked out.
 func TestABlockedClaimNoticesAnEntryDatedBack(t *testing.T) {
-	playStreamScene(t, startSorrel(t, "--threads", "2"), []string{
+	playStreamScene(t, startSorrel(t), []string{
 		"a: XGROUP CREATE s g $ MKSTREAM => OK", "a: XADD s 1-0 n 1 => 1-0", "a: XREADGROUP GROUP g ann STREAMS s > => s 1-0 n 1",
 		"c: XREADGROUP GROUP g cy CLAIM 1000000 BLOCK 0 STREAMS s >", "a: XCLAIM s g ann 0 1-0 IDLE 999970 JUSTID => 1-0", "c: => s 1-0 n 1",
 	})

@@ -71,7 +71,7 @@ func TestAFailedLogHoldsItsWritesRefusesOthersAndRecovers(t *testing.T) {
 				writer.ExpectNext(":2\r\n")
 				waiter.ExpectNext("*2\r\n$4\r\nlist\r\n$1\r\na\r\n")
 				resptest.Await(t, "writes are accepted", func() bool { return !reader.Do("SET", "later", "1").IsError() })
-				after := s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 1)).start()
+				after := s.on(killed(disk.Mem)).start()
 				after.Expect(":3\r\n", "DBSIZE")
 				after.Expect("*1\r\n$1\r\nb\r\n", "LRANGE", "list", "0", "-1")
 			}, "--appendfsync", c.policy, "--save", "")
@@ -90,7 +90,7 @@ func TestAFailedBackgroundSyncRefusesWritesUntilItIsRepaired(t *testing.T) {
 	resptest.ExpectError(t, n.Do("DEL", "key"), "MISCONF")
 	disk.heal()
 	resptest.Await(t, "PING is answered", func() bool { return !n.Do("PING").IsError() })
-	s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 0)).start().Expect(":1\r\n", "EXISTS", "key")
+	s.on(unplugged(disk.Mem)).start().Expect(":1\r\n", "EXISTS", "key")
 }
 
 func TestAlwaysHoldsRepliesUntilTheSync(t *testing.T) {
@@ -128,7 +128,7 @@ func TestAFailedSaveRefusesWritesAndKeepsTheLastDump(t *testing.T) {
 	run(t, n.Conn, "BGSAVE")
 	n.AwaitInfo("rdb_last_bgsave_status", "err")
 	resptest.ExpectError(t, n.Do("SET", "refused", "1"), "MISCONF")
-	s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 1)).start().Expect(":1\r\n", "EXISTS", "string", "later")
+	s.on(killed(disk.Mem)).start().Expect(":1\r\n", "EXISTS", "string", "later")
 	run(t, n.Conn, "CONFIG SET stop-writes-on-bgsave-error no", "SET allowed 1", "CONFIG SET stop-writes-on-bgsave-error yes")
 	disk.heal()
 	run(t, n.Conn, "SAVE", "SET allowed 2")
@@ -175,7 +175,7 @@ func TestADumpIsNeverNewerThanTheLogThatIsPreferredToIt(t *testing.T) {
 	t.Parallel()
 	disk, s := vfs.NewMem(), onDisk(t)
 	run(t, s.on(disk).start("--appendfsync", "no").Conn, "SET saved 1", "SAVE")
-	s.on(disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 0)).start().Expect(":1\r\n", "EXISTS", "saved")
+	s.on(unplugged(disk)).start().Expect(":1\r\n", "EXISTS", "saved")
 }
 
 func TestClientsAreToldOfLoading(t *testing.T) {

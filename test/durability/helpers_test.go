@@ -1,6 +1,7 @@
 package durability
 
 import (
+	"math/rand/v2"
 	"net"
 	"strconv"
 	"strings"
@@ -116,9 +117,7 @@ func dataOf(t *testing.T, c *resptest.Conn) workload.Dataset {
 
 func expectData(t *testing.T, c *resptest.Conn, want workload.Dataset) {
 	t.Helper()
-	if differences := dataOf(t, c).Diff(want, 0); len(differences) > 0 {
-		t.Fatalf("%d keys differ: %.2000v", len(differences), differences[0].String())
-	}
+	workload.ExpectSame(t, dataOf(t, c), want)
 }
 
 // repeat returns pattern n times, with each # replaced by the number.
@@ -179,3 +178,9 @@ func (f *faults) disk() vfs.FS {
 		return nil
 	}}
 }
+
+// killed returns a disk as a kill leaves it: with all that was written.
+func killed(disk *vfs.Mem) *vfs.Mem { return disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 1) }
+
+// unplugged returns a disk as the worst power cut leaves it: with only what was synced.
+func unplugged(disk *vfs.Mem) *vfs.Mem { return disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 0) }

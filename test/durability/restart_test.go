@@ -3,7 +3,6 @@ package durability
 import (
 	"flag"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,8 +16,6 @@ import (
 )
 
 var length = flag.Int("length", 20_000, "how many random commands to replay")
-
-func killed(disk *vfs.Mem) *vfs.Mem { return disk.PowerCut(rand.New(rand.NewPCG(1, 1)), 1) }
 
 func TestReplayDoesNotDependOnTheClock(t *testing.T) {
 	t.Parallel()

@@ -1,7 +1,6 @@
 package durability
 
 import (
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
@@ -100,7 +99,7 @@ func TestCompactionsUnderConcurrentWritesKeepTheData(t *testing.T) {
 		}
 		wait()
 		want := dataOf(t, n.Conn)
-		disk = disk.PowerCut(rand.New(rand.NewPCG(seed, 0)), 1)
+		disk = killed(disk)
 		n.close()
 		n = s.on(disk).start("--save", "")
 		expectData(t, n.Conn, want)
@@ -116,7 +115,7 @@ func TestEveryTypeSurvivesEveryWayOfBeingCopied(t *testing.T) {
 	fillStream(t, n.Conn)
 	run(t, n.Conn, "XADD stream IDMP ann first * a 5", "XREADGROUP GROUP readers bob STREAMS stream >", "XNACK stream readers FAIL IDS 1 3-1")
 	want := dataOf(t, n.Conn)
-	// The workload package cannot read a filter, so they are kept out of its way.
+	// The filters are judged by their answers, and deleted before the rest is compared.
 	filters := []string{"BF.RESERVE bloom 0.001 500000", "BF.MADD bloom" + repeat("#", 300), "CF.ADD cuckoo 7"}
 	check := func() {
 		t.Helper()

@@ -2,15 +2,11 @@ package engine
 
 import (
 	"net"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/internal/server"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
 )
 
@@ -18,14 +14,6 @@ const (
 	noAuth = "-NOAUTH Authentication required.\r\n"
 	noKey  = "-NOPERM No permissions to access a key\r\n"
 )
-
-// expectReply requires that the reply to a line of words hold some text.
-func expectReply(t *testing.T, c *resptest.Conn, line, want string) {
-	t.Helper()
-	if got := c.Do(strings.Fields(line)...).Raw; !strings.Contains(got, want) {
-		t.Errorf("%s: got %q, want %q in it", line, got, want)
-	}
-}
 
 func (r rig) logIn(t *testing.T, admin *resptest.Conn, rules string) *resptest.Conn {
 	t.Helper()
@@ -129,38 +117,6 @@ type remoteListener struct{ net.Listener }
 func (l remoteListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	return remoteConn{conn}, err
-}
-
-// startWith runs a server from command-line arguments that may start with a file.
-func startWith(t *testing.T, listeners []net.Listener, args ...string) (*server.Server, error) {
-	t.Helper()
-	cfg, err := config.Load(append(args, "--port", "0", "--threads", "2", "--save", ""))
-	if err != nil {
-		return nil, err
-	}
-	s, err := server.Start(server.Options{Config: cfg, Listeners: listeners})
-	if err == nil {
-		t.Cleanup(func() { s.Close() })
-	}
-	return s, err
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-func writeFile(t *testing.T, dir, name, text string) string {
-	t.Helper()
-	if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return filepath.Join(dir, name)
 }
 
 func TestClientsOnOtherMachines(t *testing.T) {

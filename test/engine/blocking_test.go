@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -90,6 +89,7 @@ func TestClientUnblock(t *testing.T) {
 }
 
 func TestTheIdleTimeoutSparesBlockedClients(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, r rig) {
 		waiter := r.block(t, "BLPOP", "q", "0")
 		for range r.Engine.Workers() {
@@ -138,8 +138,6 @@ func TestEachElementGoesToOneWaiterDespiteTimeouts(t *testing.T) {
 		for element := range taken {
 			got = append(got, element)
 		}
-		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-			t.Fatalf("%d elements came out of %d", len(got), total)
-		}
+		expectSameNames(t, "popping", got, want)
 	})
 }

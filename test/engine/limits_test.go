@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"net"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,14 +8,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/resptest"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
 )
-
-func (r rig) awaitSessions(t *testing.T, want int) {
-	t.Helper()
-	resptest.Await(t, "the client is dropped", func() bool {
-		sessions, _ := r.count()
-		return sessions == want
-	})
-}
 
 func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 	everyWay(t, func(t *testing.T, r rig) {
@@ -65,9 +55,7 @@ func TestALongReplyIsOfOneMomentAndMayExceedTheOutputLimit(t *testing.T) {
 		reader.ExpectNext(ok)
 		resptest.Await(t, "SMEMBERS has started", func() bool { return strings.Contains(writer.Do("INFO", "commandstats").Text, "smembers") })
 		writer.Pipeline(slices.Concat([]string{"SREM", "s"}, want[:5000]), []string{"RENAME", "s", "t"}, []string{"FLUSHALL"})
-		if got := reader.Receive().Strings(); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-			t.Fatalf("got %d members of %d", len(got), len(want))
-		}
+		expectSameNames(t, "SMEMBERS", reader.Receive().Strings(), want)
 	}, "--client-output-buffer-limit", "normal 4mb 0 0")
 }
 
@@ -82,12 +70,17 @@ func TestLeavingDuringALongReplyLeaksNothing(t *testing.T) {
 	})
 }
 
-func TestUnixSocket(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "s")
-	servertest.Start(t, "--unixsocket", path)
-	conn, err := net.Dial("unix", path)
-	if err != nil {
-		t.Fatal(err)
+// The servers audit their memory when they stop.
+func TestAbandonedSetRepliesLeakNothing(t *testing.T) {
+	s := servertest.Start(t)
+	writer, add := resptest.Connect(t, s.Addr), append([]string{"SADD", "s"}, numbered("", 0, 50_000)...)
+	for _, command := range []string{"SUNION s s s s", "SINTER s s", "SRANDMEMBER s -100000000", "SPOP s 50000"} {
+		writer.Do(add...)
+		reader := resptest.Connect(t, s.Addr)
+		reader.SendRaw(wire(strings.Fields(command)...))
+		must(reader.Client.NetConn().Read(make([]byte, 1)))(t) // the reply has begun
+		writer.Do("DEL", "s")
+		reader.Client.Close()
 	}
-	resptest.Wrap(t, conn).Expect("+PONG\r\n", "PING")
+	writer.Expect(":0\r\n", "DBSIZE")
 }

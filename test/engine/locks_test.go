@@ -10,23 +10,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
-const (
-	null      = "$-1\r\n"
-	zero      = ":0\r\n"
-	one       = ":1\r\n"
-	hour      = "3600000"
-	wrongType = "-WRONGTYPE Operation against a key holding the wrong kind of value\r\n"
-)
-
-func integer(t *testing.T, reply resptest.Reply) int64 {
-	t.Helper()
-	n, isInt := reply.Int()
-	if !isInt {
-		t.Fatalf("got %v, want an integer", reply)
-	}
-	return n
-}
-
 // rising returns a function that requires each reply to be a token above the last.
 func rising(t *testing.T) func(resptest.Reply) string {
 	last := int64(0)
@@ -38,15 +21,6 @@ func rising(t *testing.T) func(resptest.Reply) string {
 		}
 		last = token
 		return ":" + reply.Text + "\r\n"
-	}
-}
-
-func expectRefused(t *testing.T, c *resptest.Conn, commands ...string) {
-	t.Helper()
-	for _, command := range commands {
-		if reply := c.Do(strings.Fields(command)...); !reply.IsError() {
-			t.Errorf("%.60s: got %v, want an error", command, reply)
-		}
 	}
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"net"
+	"path/filepath"
 	"testing"
 
 	"github.com/sorreldb/sorrel/internal/resptest"
@@ -27,4 +28,14 @@ func TestConfigSetMovesThePort(t *testing.T) {
 			t.Errorf("on port %s: %v", port, info)
 		}
 	}
+}
+
+func TestUnixSocket(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s")
+	servertest.Start(t, "--unixsocket", path)
+	conn, err := net.Dial("unix", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	resptest.Wrap(t, conn).Expect("+PONG\r\n", "PING")
 }

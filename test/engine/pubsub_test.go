@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/sorreldb/sorrel/internal/effect"
-	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
 
@@ -24,12 +21,6 @@ func confirmation(verb, name string, count int) string {
 func (r rig) subscriber(verb, name string) *resptest.Conn {
 	c := r.connect()
 	c.Expect(confirmation(verb, name, 1), verb, name)
-	return c
-}
-
-func (r rig) connect3() *resptest.Conn {
-	c := r.connect()
-	c.Do("HELLO", "3")
 	return c
 }
 
@@ -160,30 +151,10 @@ func TestASlowSubscriberIsCutOff(t *testing.T) {
 	}, "--client-output-buffer-limit", "pubsub 3mb 0 0")
 }
 
-// sharedLog is a log that others may read.
-type sharedLog struct {
-	sync.Mutex
-	text []byte
-}
-
-func (l *sharedLog) Write(run []byte) error {
-	l.Lock()
-	defer l.Unlock()
-	l.text = append(l.text, run...)
-	return nil
-}
-
-func (l *sharedLog) has(text string) bool {
-	l.Lock()
-	defer l.Unlock()
-	return bytes.Contains(l.text, []byte(text))
-}
-
 func TestNobodyHearsOfAWriteBeforeTheLog(t *testing.T) {
 	const slowly = "redis.call('publish', '__keyevent@0__:set', ARGV[1]) for i = 1, 20000 do end redis.call('append', ARGV[1], 'v')"
 	everyWay(t, func(t *testing.T, r rig) {
-		log := new(sharedLog)
-		r.Engine.Exclusively(func(w *keyspace.Worker) { w.SetStream(effect.NewStream(log, 0)) })
+		log := record(r.Engine)
 		c, writer := r.subscriber("subscribe", "__keyevent@0__:set"), r.connect()
 		for i, key := range numbered("key", 0, 200) {
 			if i%2 == 0 {

@@ -1,32 +1,16 @@
 package engine
 
 import (
-	"log/slog"
-	"net"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/sorreldb/sorrel/internal/clock"
 	"github.com/sorreldb/sorrel/internal/command"
-	"github.com/sorreldb/sorrel/internal/command/dumps"
-	"github.com/sorreldb/sorrel/internal/command/hashes"
-	"github.com/sorreldb/sorrel/internal/command/keys"
-	"github.com/sorreldb/sorrel/internal/command/lists"
-	"github.com/sorreldb/sorrel/internal/command/locks"
-	"github.com/sorreldb/sorrel/internal/command/sorting"
-	"github.com/sorreldb/sorrel/internal/command/strs"
-	"github.com/sorreldb/sorrel/internal/command/survey"
-	"github.com/sorreldb/sorrel/internal/config"
 	"github.com/sorreldb/sorrel/internal/keyspace"
 	"github.com/sorreldb/sorrel/internal/resptest"
-	"github.com/sorreldb/sorrel/internal/script"
-	"github.com/sorreldb/sorrel/internal/server"
-	"github.com/sorreldb/sorrel/internal/server/servertest"
 	"github.com/sorreldb/sorrel/internal/session"
 	"github.com/sorreldb/sorrel/internal/slot"
-	"github.com/sorreldb/sorrel/internal/transport"
 )
 
 // The replies expected here are those of a Redis 8.8 cluster, where it has the case.
@@ -41,83 +25,6 @@ const (
 )
 
 var there = session.Endpoint{Host: "there", Port: 7000, TLSPort: 7001}
-
-// node is an engine in cluster mode with no control plane: the test sets its routes.
-type node struct {
-	rig
-	routes [slot.Count]*session.Route
-}
-
-// startNode returns a node that owns every slot.
-func startNode(t testing.TB, threads int, flags ...string) *node {
-	cfg, err := config.Load(append([]string{"--cluster-enabled", "yes"}, flags...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	log := slog.New(slog.DiscardHandler)
-	space := keyspace.New(keyspace.Options{Workers: threads, Settings: config.NewStore(cfg), Clock: clock.New(), Seed: 1})
-	targets := &dumps.Targets{Dial: func(address string, timeout time.Duration) (net.Conn, error) {
-		return net.DialTimeout("tcp", address, timeout)
-	}}
-	engine := session.NewEngine(space, command.NewTable(
-		session.Commands(), script.New(space.Clock, log).Commands(), dumps.Commands(), targets.Commands(), hashes.Commands(),
-		keys.Commands(), lists.Commands(), locks.Commands(), sorting.Commands(), strs.Commands(), survey.Commands(),
-	), log)
-	serving, err := transport.Start(engine, transport.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		serving.Close()
-		targets.Close()
-		if err := space.Check(); err != nil {
-			t.Error(err)
-		}
-		space.Close()
-	})
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	serving.Accept(listener)
-	n, addr := new(node), listener.Addr().String()
-	n.rig = rig{&servertest.Server{Server: &server.Server{Engine: engine}, Addr: addr}, func() *resptest.Conn { return resptest.Connect(t, addr) }}
-	own := &session.Route{Own: true}
-	for i := range n.routes {
-		n.routes[i] = own
-	}
-	n.route(0, own)
-	return n
-}
-
-func (n *node) route(slot int, route *session.Route) {
-	n.routes[slot] = route
-	n.Engine.Exclusively(func(keys *keyspace.Worker) { n.Engine.SetRoutes(keys, new(n.routes)) })
-}
-
-func everyNode(t *testing.T, test func(*testing.T, *node), flags ...string) {
-	for name, threads := range map[string]int{"alone": 1, "three": 3} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, startNode(t, threads, flags...))
-		})
-	}
-}
-
-// converse takes lines of "command => part of its reply". A ~ stands for a line break.
-func converse(t *testing.T, c *resptest.Conn, lines string) {
-	t.Helper()
-	for line := range strings.Lines(strings.TrimSpace(lines)) {
-		request, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
-		args := strings.Fields(request)
-		for i := range args {
-			args[i] = strings.NewReplacer("~", "\n", "·", " ", `""`, "").Replace(args[i])
-		}
-		if got := c.Do(args...).Raw; want == "" || !strings.Contains(got, want) {
-			t.Fatalf("%s: got %q, want %q in it", request, got, want)
-		}
-	}
-}
 
 func TestRoutingByOwner(t *testing.T) {
 	everyNode(t, func(t *testing.T, n *node) {

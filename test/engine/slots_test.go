@@ -16,14 +16,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/slot"
 )
 
-func setEach(c *resptest.Conn, names []string, valueAndOptions ...string) {
-	var requests [][]string
-	for _, name := range names {
-		requests = append(requests, append([]string{"SET", name}, valueAndOptions...))
-	}
-	c.Pipeline(requests...)
-}
-
 func scanFully(c *resptest.Conn, between func(), options ...string) (names []string, calls int) {
 	for cursor := "0"; calls == 0 || cursor != "0"; calls++ {
 		reply := c.Do(append([]string{"SCAN", cursor}, options...)...)
@@ -33,17 +25,10 @@ func scanFully(c *resptest.Conn, between func(), options ...string) (names []str
 	return names, calls
 }
 
-func expectSameNames(t *testing.T, what string, got, want []string) {
-	t.Helper()
-	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-		t.Errorf("%s gave %d names, which are not the %d wanted", what, len(got), len(want))
-	}
-}
-
 func TestScanningBySlot(t *testing.T) {
 	everyNode(t, func(t *testing.T, n *node) {
 		c, tagged, spread := n.connect(), numbered("{b}", 0, 3000), numbered("key", 0, 3000)
-		setEach(c, slices.Concat(tagged, spread), "x")
+		forEach(t, c, slices.Concat(tagged, spread), "SET", "?", "x")
 		added := 0
 		all, _ := scanFully(c, func() { // so that the tag's table splits and merges under the cursor
 			extra := numbered("{b}extra", 0, 3000)
@@ -89,12 +74,12 @@ func TestHiddenSlotsAreLeftAlone(t *testing.T) {
 			})
 			return keys
 		}
-		setEach(c, numbered("{b}", 0, 100), "x", "EX", "100")
+		forEach(t, c, numbered("{b}", 0, 100), "SET", "?", "x", "EX", "100")
 		c.Expect(ok, "SET", "a", "x")
 		count(slot.Range(slotB, slotB))
 		converse(t, c, "DBSIZE => :1\nKEYS * => *1\nKEYS {b}* => *0\nSCAN 0 COUNT 1000 => *1\nRANDOMKEY => a")
 		n.Engine.Advance(200 * time.Second)
-		setEach(c, numbered("filler", 0, 3000), strings.Repeat("x", 2000))
+		forEach(t, c, numbered("filler", 0, 3000), "SET", "?", strings.Repeat("x", 2000))
 		if size, _ := c.Do("DBSIZE").Int(); size > 2000 {
 			t.Errorf("%d keys were not evicted", size)
 		}
@@ -117,7 +102,7 @@ func TestEvictionComparesKeysAcrossSlots(t *testing.T) {
 			c := n.connect()
 			for _, names := range [...][]string{ages[0], ages[1], numbered("new", 0, 2000)} {
 				for some := range slices.Chunk(names, 100) {
-					setEach(c, some, value)
+					forEach(t, c, some, "SET", "?", value)
 				}
 				n.Engine.Advance(10 * time.Second)
 			}
@@ -134,7 +119,7 @@ func TestEvictionComparesKeysAcrossSlots(t *testing.T) {
 
 func TestASampleDrawsOnEverySlot(t *testing.T) {
 	n := startNode(t, 1)
-	setEach(n.connect(), slices.Concat(numbered("{b}", 0, 3000), numbered("key", 0, 3000)), "x")
+	forEach(t, n.connect(), slices.Concat(numbered("{b}", 0, 3000), numbered("key", 0, 3000)), "SET", "?", "x")
 	seen, tagged := map[string]bool{}, 0
 	n.Engine.Exclusively(func(keys *keyspace.Worker) {
 		keys.Sample(2000, func(c *cell.Cell) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/sorreldb/sorrel/internal/resptest"
 )
-
-const pong = "+PONG\r\n"
 
 func invalidation(keys ...string) string { return ">2\r\n$10\r\ninvalidate\r\n" + wire(keys...) }
 
@@ -92,7 +89,7 @@ func TestRedirectedInvalidations(t *testing.T) {
 		change()
 		target.ExpectNext("*3" + wire("message", "__redis__:invalidate")[2:] + wire("k"))
 		target.Client.Close()
-		resptest.Await(t, "the target is gone", func() bool { sessions, _ := r.count(); return sessions == 1 })
+		r.awaitSessions(t, 1)
 		change()
 		expectPushes(c, ">2\r\n$21\r\ntracking-redir-broken\r\n:"+id+"\r\n")
 	})
@@ -110,9 +107,7 @@ func TestTheTrackingTableIsBounded(t *testing.T) {
 		for reply := c.Do("PING"); reply.Kind == resptest.Push; reply = c.Receive() {
 			got = append(got, reply.Elems[1].Strings()...)
 		}
-		if want := numbered("k", 0, 100); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-			t.Errorf("invalidated %q, want each key once", got)
-		}
+		expectSameNames(t, "invalidation", got, numbered("k", 0, 100))
 	}, "--tracking-table-max-keys", "10")
 }
 

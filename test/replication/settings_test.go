@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func TestPromotionPassesOnAReplicasOwnWrites(t *testing.T) {
 		{"GET a", "1"}, {"INCR a", "0"}, {"EVAL redis.call('incr','a') 0", "0"},
 	} {
 		t.Run(test.request, func(t *testing.T) {
-			primary, replica := pair(t, "--replica-read-only", "no")
+			primary, replica := pair(t, "--replica-read-only", "no", "--repl-ping-replica-period", "3600")
 			primary.Expect(ok, "SET", "a", "1")
 			replica.catchUp(primary)
 			replica.Do(strings.Fields(test.request)...)
@@ -82,7 +83,7 @@ func TestBacklogIsFreedWithoutReplicas(t *testing.T) {
 }
 
 func TestMonitorShowsWhatAReplicaApplies(t *testing.T) {
-	primary, replica := pair(t)
+	primary, replica := pair(t, "--repl-ping-replica-period", "3600")
 	replica.Expect(ok, "MONITOR")
 	primary.Do("SELECT", "1")
 	primary.Pipeline([]string{"MULTI"}, []string{"INCR", "a"}, []string{"INCR", "b"}, []string{"EXEC"})
@@ -91,4 +92,20 @@ func TestMonitorShowsWhatAReplicaApplies(t *testing.T) {
 			t.Fatalf("MONITOR showed %s, want %s", line, want)
 		}
 	}
+}
+
+func TestBindSourceAddr(t *testing.T) {
+	t.Parallel()
+	const source = "127.0.0.2"
+	probe, err := net.Listen("tcp", source+":0")
+	if err != nil {
+		t.Skip("this system has only one loopback address")
+	}
+	probe.Close()
+	primary := start(t)
+	replica := start(t, "--bind-source-addr", "nowhere")
+	replica.replicaOf(primary.addr)
+	replica.awaitInfo("master_link_error", "bind-source-addr")
+	replica.Expect(ok, "CONFIG", "SET", "bind-source-addr", source)
+	primary.awaitInfo("slave0", "ip="+source)
 }

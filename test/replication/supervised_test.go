@@ -3,7 +3,6 @@ package replication
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"slices"
 	"strconv"
@@ -18,9 +17,6 @@ import (
 	"github.com/sorreldb/sorrel/internal/server"
 	"github.com/sorreldb/sorrel/internal/server/servertest"
 )
-
-// moment is long enough for a reply that is wrongly let go to arrive, most of the time.
-const moment = 30 * time.Millisecond
 
 // member is a supervised server, with the test as its control plane.
 type member struct {
@@ -284,22 +280,6 @@ func TestRelayTakesOver(t *testing.T) {
 	if relay.expectInfo("sync_full", "1"); relay.Progress() != follower.Progress() {
 		t.Fatalf("the progress is %d, and the follower's %d", relay.Progress(), follower.Progress())
 	}
-}
-
-func TestBindSourceAddr(t *testing.T) {
-	t.Parallel()
-	const source = "127.0.0.2"
-	probe, err := net.Listen("tcp", source+":0")
-	if err != nil {
-		t.Skip("this system has only one loopback address")
-	}
-	probe.Close()
-	primary := start(t)
-	replica := start(t, "--bind-source-addr", "nowhere")
-	replica.replicaOf(primary.addr)
-	replica.awaitInfo("master_link_error", "bind-source-addr")
-	replica.Expect(ok, "CONFIG", "SET", "bind-source-addr", source)
-	primary.awaitInfo("slave0", "ip="+source)
 }
 
 func TestFollowerResyncsAfterACommandFails(t *testing.T) {

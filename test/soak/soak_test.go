@@ -66,7 +66,7 @@ func TestSoak(t *testing.T) {
 	}
 	t.Run("restart", func(t *testing.T) {
 		s.t = t
-		s.expectSame("the restart", s.read(s.connect(servertest.Start(t, append(flags, "--dir", dir)...), modelDB)), last)
+		workload.ExpectSame(t, s.read(s.connect(servertest.Start(t, append(flags, "--dir", dir)...), modelDB)), last)
 	})
 	expectHandles(t, before)
 }
@@ -88,7 +88,7 @@ func (s *soak) run() workload.Dataset {
 		samples = append(samples, s.sample())
 		s.t.Logf("%v: %v", time.Since(start).Round(time.Second), samples[len(samples)-1])
 		data := s.read(s.connect(s.primary, modelDB))
-		s.expectSame("the replica", s.read(s.connect(s.replica, modelDB)), data)
+		workload.ExpectSame(s.t, s.read(s.connect(s.replica, modelDB)), data)
 		if time.Since(start) >= *duration {
 			summarize(s.t, primary)
 			expectFlat(s.t, samples)
@@ -198,12 +198,6 @@ func (s *soak) read(c *resptest.Conn) workload.Dataset {
 		}
 	}
 	return workload.MustDump(s.t, c.Client)
-}
-
-func (s *soak) expectSame(what string, got, want workload.Dataset) {
-	if differences := got.Diff(want, 0); len(differences) > 0 {
-		s.t.Fatalf("on %s, %d keys differ: %v", what, len(differences), differences[:min(len(differences), 5)])
-	}
 }
 
 func info(c *resptest.Conn) map[string]string {

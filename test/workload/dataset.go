@@ -61,6 +61,14 @@ func MustDump(t testing.TB, client *resptest.Client) Dataset {
 	return data
 }
 
+// ExpectSame ends a test unless got is exactly want, as a copy or a restart must be.
+func ExpectSame(t testing.TB, got, want Dataset) {
+	t.Helper()
+	if differences := got.Diff(want, 0); len(differences) > 0 {
+		t.Fatalf("%d of %d keys differ, among them %v", len(differences), len(want), differences[:min(len(differences), 5)])
+	}
+}
+
 // Dump reads every database of a server that nobody is writing to. It leaves database 0 selected.
 func Dump(client *resptest.Client) (Dataset, error) {
 	data := Dataset{}

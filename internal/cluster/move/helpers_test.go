@@ -87,9 +87,10 @@ func (n *node) expectDataOf(source *node, slots *slot.Set) {
 	n.t.Helper()
 	want := source.dump()
 	maps.DeleteFunc(want, func(at workload.Location, _ workload.Value) bool { return !slots.Has(slot.Of([]byte(at.Key))) })
-	if differences := n.dump().Diff(want, 0); len(differences) > 0 || len(want) == 0 {
-		n.t.Fatalf("of %d keys, these differ: %v", len(want), differences[:min(len(differences), 5)])
+	if len(want) == 0 {
+		n.t.Fatal("the source has no keys in the slots")
 	}
+	workload.ExpectSame(n.t, n.dump(), want)
 }
 
 func slotsOf(tags ...string) *slot.Set {
