@@ -33,11 +33,11 @@ func TestHubAgainstModel(t *testing.T) {
 			c.Inbox, clients[i] = hub.NewInbox(func() { c.woken = true }), c
 		}
 		// No two of these match one channel, since patterns have no order.
-		names, client := rapid.SampledFrom([]string{"a", "b"}), rapid.SampledFrom(clients)
+		names, client := rapid.SampledFrom([]string{"a", "b"}), rapid.IntRange(0, len(clients)-1)
 		kinds := rapid.SampledFrom([]Kind{Channel, Pattern, ShardChannel})
 		t.Repeat(map[string]func(*rapid.T){
 			"join or leave": func(t *rapid.T) {
-				c, kind, name := client.Draw(t, "client"), kinds.Draw(t, "kind"), names.Draw(t, "name")
+				c, kind, name := clients[client.Draw(t, "client")], kinds.Draw(t, "kind"), names.Draw(t, "name")
 				if c.names[kind][name] = !c.names[kind][name]; c.names[kind][name] {
 					c.Subscribe(kind, []byte(name))
 				} else {
@@ -45,7 +45,7 @@ func TestHubAgainstModel(t *testing.T) {
 				}
 			},
 			"protocol": func(t *rapid.T) {
-				c := client.Draw(t, "client")
+				c := clients[client.Draw(t, "client")]
 				c.owed.RESP3 = !c.owed.RESP3
 				c.SetRESP3(c.owed.RESP3)
 			},
@@ -71,7 +71,7 @@ func TestHubAgainstModel(t *testing.T) {
 				}
 			},
 			"take": func(t *rapid.T) {
-				c := client.Draw(t, "client")
+				c := clients[client.Draw(t, "client")]
 				if owed := c.owed.Len() > 0; c.woken != owed || c.Waiting() != owed {
 					t.Fatalf("woken %v and waiting %v, want %v", c.woken, c.Waiting(), owed)
 				}

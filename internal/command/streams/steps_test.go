@@ -7,6 +7,7 @@ import (
 
 	cmd "github.com/sorreldb/sorrel/internal/command"
 	"github.com/sorreldb/sorrel/internal/config"
+	"github.com/sorreldb/sorrel/internal/resp"
 )
 
 func TestLongRepliesShowTheStreamAsItWas(t *testing.T) {
@@ -29,7 +30,7 @@ func TestLongRepliesShowTheStreamAsItWas(t *testing.T) {
 			t.Fatalf("%s: %d bytes at once, and %d values", line, h.Out.Len(), len(want.Strings()))
 		}
 		reader := h.Call
-		h.Out = newHandlers(t, config.Default()).Out
+		h.Out = new(resp.Writer)
 		h.must("XDEL s 8000 10000", "XADD s 10001 n x", "XGROUP DELCONSUMER s g ann", "XTRIM s MAXLEN 3", "DEL s")
 		for h.Out = reader.Out; !job.Step(&reader); {
 			h.Keys.FreeSome()
@@ -54,7 +55,7 @@ func TestALongGroupReadDeliversAtOnceAndRepliesInSteps(t *testing.T) {
 		t.Fatalf("%d bytes at once", h.Out.Len())
 	}
 	reader := h.Call
-	h.Out = newHandlers(t, config.Default()).Out
+	h.Out = new(resp.Writer)
 	if got := h.must("XGROUP DELCONSUMER s g ann").Raw; got != ":9995\r\n" {
 		t.Errorf("%q entries were pending", got)
 	}

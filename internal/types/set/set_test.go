@@ -72,7 +72,10 @@ func addRange(c *cell.Cell, m model, prefix string, from, n int) {
 func TestAgainstModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		k, want := newKeys(t), model{}
-		members := rapid.SampledFrom([]*rapid.Generator[string]{integerMembers(), anyMembers()}).Draw(t, "kind")
+		members := anyMembers()
+		if rapid.Bool().Draw(t, "only integers") {
+			members = integerMembers()
+		}
 		release := func() {}
 		defer func() { release() }()
 		t.Repeat(map[string]func(*rapid.T){
