@@ -16,6 +16,8 @@ const (
 	allPages = math.MaxUint64
 	// A heap asks for huge pages only past this size, so a small server stays small.
 	hugePagesFrom = chunkSize
+	// trimPages keeps one step of Trim to about a tenth of a millisecond.
+	trimPages = 16
 )
 
 type chunk struct {
@@ -160,7 +162,7 @@ func (h *Heap) freeSlab(s *slab, cl *class) {
 	h.active -= pageBytes(mask)
 }
 
-// Trim returns one freed mapping, or the free pages of one chunk, to the system,
+// Trim returns one freed mapping, an empty chunk or a few free pages to the system,
 // and reports whether there were any.
 func (h *Heap) Trim() bool {
 	h.mu.Lock()
@@ -178,27 +180,29 @@ func (h *Heap) Trim() bool {
 			c.unmap()
 			return true
 		}
-		if dirty := c.free &^ c.returned; dirty != 0 {
-			c.returnPages()
-			h.returned += pageBytes(dirty)
+		if c.free&^c.returned != 0 {
+			h.returnPages(c)
 			return true
 		}
 	}
 	return false
 }
 
-func (c *chunk) returnPages() {
-	c.returned = c.free
-	if invariants.Enabled {
-		return
+// returnPages returns one run of c's free pages. The caller holds h.mu.
+func (h *Heap) returnPages(c *chunk) {
+	if !c.split {
+		// Left on, the kernel would fill the holes again to make huge pages.
+		adviseHugePages(c.mapping, false)
+		// Those made the pages that were never used resident too.
+		h.returned -= pageBytes(c.returned)
+		c.split, c.returned = true, 0
 	}
-	// Left on, the kernel would fill the holes again to make huge pages.
-	c.split = true
-	adviseHugePages(c.mapping, false)
-	for rest := c.free; rest != 0; {
-		first := bits.TrailingZeros64(rest)
-		count := bits.TrailingZeros64(^(rest >> first))
+	dirty := c.free &^ c.returned
+	first := bits.TrailingZeros64(dirty)
+	count := min(bits.TrailingZeros64(^(dirty >> first)), trimPages)
+	c.returned |= pageMask(first, count)
+	h.returned += int64(count) * pageSize
+	if !invariants.Enabled {
 		discard(c.memory[first*pageSize:][:count*pageSize])
-		rest &^= pageMask(first, count)
 	}
 }
