@@ -36,7 +36,12 @@ type disturbance struct {
 	section string        // of INFO
 	over    string        // what that section holds once the work is done
 	lasts   time.Duration // if less than pacedFor, and INFO cannot tell
+	counter string        // in INFO stats, which must rise meanwhile; "A || B" works as in a template
 	recurs  bool          // at the same batches in every round, so each batch counts by its median
+}
+
+func (d disturbance) count(ctx context.Context, s *server) string {
+	return s.control.InfoMap(ctx, "stats").Item("Stats", s.choose(d.counter))
 }
 
 // paced makes probes of the p99.9 of a traffic's latency during a disturbance, one for each depth.
@@ -49,7 +54,7 @@ func paced(t *traffic, d disturbance) []probe {
 			noisy:     d.recurs || d.lasts > 0,
 			calibrate: func(onPeers func(func(*server) error) error) error { return t.calibrate(depth, onPeers) },
 			take: func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
-				taken, err := t.during(d, s, depth)
+				taken, err := t.during(ctx, d, s, depth)
 				return taken, errors.Join(err, s.awaitSnapshots(ctx))
 			},
 		})
@@ -68,7 +73,7 @@ func (t *traffic) calibrate(depth int, onPeers func(func(*server) error) error) 
 	})
 }
 
-func (t *traffic) during(d disturbance, s *server, depth int) (sample, error) {
+func (t *traffic) during(ctx context.Context, d disturbance, s *server, depth int) (sample, error) {
 	g, err := newGenerator(s)
 	if err != nil {
 		return sample{}, err
@@ -88,6 +93,7 @@ func (t *traffic) during(d disturbance, s *server, depth int) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
+	before := d.count(ctx, s)
 	p := &pacer{generator: g, flow: f}
 	p.copies = len(f.clients[0].batch) / len(f.script.request)
 	p.interval = time.Duration(float64(p.copies*len(f.script.replies)) / (t.capacity[depth] / 2) * float64(time.Second))
@@ -101,6 +107,9 @@ func (t *traffic) during(d disturbance, s *server, depth int) (sample, error) {
 	cpu, wall, err := s.measure(func() error { return p.run(cmp.Or(d.lasts, pacedFor), op.step) })
 	if err != nil {
 		return sample{}, err
+	}
+	if d.counter != "" && d.count(ctx, s) == before {
+		return sample{}, fmt.Errorf("%s did not change during the sample; is the machine busy?", s.choose(d.counter))
 	}
 	var timeline []time.Duration
 	if d.recurs {
@@ -217,6 +226,7 @@ func expiring(keys int) func(*server) (time.Time, error) {
 func deleting(keys int) func(*server) (time.Time, error) {
 	return func(s *server) (time.Time, error) {
 		err := s.load(fill(keys, "DEL key:00{p:1000000} -> :1"))
-		return time.Now().Add(warmUp), err
+		const settling = 100 * time.Millisecond // Sorrel waits at least so long before it compacts
+		return time.Now().Add(settling), err
 	}
 }

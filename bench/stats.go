@@ -52,8 +52,8 @@ func medianSample(samples []sample) sample {
 	return m
 }
 
-// medianTimeline takes each batch's median over the rounds. A stall that the data causes comes at
-// the same batch each time, and stays. A pause of the whole machine comes anywhere, and drops out.
+// medianTimeline takes each batch's median over the rounds. A stall that the data's size causes
+// comes at the same batch each time, and stays. Any other drops out, the machine's and the server's alike.
 func medianTimeline(samples []sample) (medians []time.Duration) {
 	latencies := make([]time.Duration, len(samples))
 	for batch := 0; ; batch++ {
