@@ -53,7 +53,7 @@ type generator struct {
 	answered []*client // in this poll
 	events   [128]unix.EpollEvent
 	input    []byte
-	epoch    time.Time
+	clock    clock
 	heardAt  time.Duration
 
 	napMillis int // how long a poll may sleep, where the wake-up does not matter
@@ -64,7 +64,7 @@ func newGenerator(s *server) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &generator{server: s, epoll: epoll, epoch: time.Now()}, nil
+	return &generator{server: s, epoll: epoll, clock: clock{epoch: time.Now()}}, nil
 }
 
 func (g *generator) Close() {
@@ -76,7 +76,7 @@ func (g *generator) Close() {
 	unix.Close(g.epoll)
 }
 
-func (g *generator) now() time.Duration { return time.Since(g.epoch) }
+func (g *generator) now() time.Duration { return g.clock.at(time.Now()) }
 
 // connect opens an idle flow. Its batches hold depth commands, rounded up to whole scripts.
 func (g *generator) connect(connections, depth int, templates ...string) (*flow, error) {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
@@ -54,6 +55,8 @@ func paced(t *traffic, d disturbance) []probe {
 			noisy:     d.recurs || d.lasts > 0,
 			calibrate: func(onPeers func(func(*server) error) error) error { return t.calibrate(depth, onPeers) },
 			take: func(ctx context.Context, s *server, _ time.Duration) (sample, error) {
+				// Rounds of one length could fall in step with the machine's pauses, to one server's cost.
+				time.Sleep(rand.N(d.lasts + 1))
 				taken, err := t.during(ctx, d, s, depth)
 				return taken, errors.Join(err, s.awaitSnapshots(ctx))
 			},
@@ -104,6 +107,7 @@ func (t *traffic) during(ctx context.Context, d disturbance, s *server, depth in
 	if err := p.run(min(time.Until(startsAt)-lead, warmUp-2*lead), func() (bool, error) { return false, nil }); err != nil {
 		return sample{}, err
 	}
+	g.clock.skipsAbsences = true
 	cpu, wall, err := s.measure(func() error { return p.run(cmp.Or(d.lasts, pacedFor), op.step) })
 	if err != nil {
 		return sample{}, err

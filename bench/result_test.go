@@ -89,3 +89,13 @@ func TestOnlyAStallThatRecursCounts(t *testing.T) {
 		t.Errorf("got %v ms, want 3", got)
 	}
 }
+
+func TestAClockSkipsOnlyAbsences(t *testing.T) {
+	start := time.Unix(0, 0)
+	c := clock{epoch: start, skipsAbsences: true}
+	c.at(start.Add(absence))
+	c.at(start.Add(time.Second))
+	if got := c.at(start.Add(time.Second + absence)); got != 2*absence {
+		t.Errorf("the clock says %v, want %v", got, 2*absence)
+	}
+}
