@@ -6,7 +6,7 @@ import "time"
 
 func latencyCases() []benchCase {
 	baseline := &group{key: "latency-baseline", title: "Latency at half the better peer's capacity, undisturbed"}
-	recurring := &group{key: "latency-recurring", title: "The same, counting only the stalls that recur in most rounds"}
+	recurring := &group{key: "latency-recurring", title: "Latency during growth, counting only the stalls that recur"}
 	g := &group{key: "latency", title: "Latency at half the better peer's capacity", goal: bar{each: 2}, floor: bar{each: 1}}
 	const log = "--appendonly yes --auto-aof-rewrite-percentage 0"
 	// A virtual machine may pause once a second. Most samples this short miss that.
