@@ -27,13 +27,13 @@ type compaction struct {
 	postponed bool  // there is something to gain, soon
 	restUntil int64 // an Uptime in milliseconds
 	stubborn  int64 // recoverable bytes that the last pass could not get
+	usedThen  int64 // when that pass began
 	pass      *pass
 }
 
 type pass struct {
 	*mem.Evacuation
 	startedAt int64
-	used      int64 // at the start
 	marked    bool
 	db        int
 	cursor    uint64
@@ -76,20 +76,27 @@ func (w *Worker) lookAtHeap() bool {
 		gain = s.Heap.Recoverable()
 	}
 	change, uptime := max(stats.Used-c.lastUsed, c.lastUsed-stats.Used), s.Clock.Uptime().Milliseconds()
-	c.lookAt, c.lastUsed, c.stubborn = w.Now+lookEvery, stats.Used, min(c.stubborn, gain)
+	c.lookAt, c.lastUsed, c.stubborn = w.Now+lookEvery, stats.Used, min(c.stubborn, c.leftBehind(gain, stats.Used))
 	c.postponed = gain-c.stubborn > least && gain+stats.Free() > worthReturning(stats)
 	if !c.postponed || change > stats.Active/unsettledShare || uptime < c.restUntil {
 		return false
 	}
 	w.Alloc.Flush()
-	c.pass, c.postponed = &pass{Evacuation: s.Heap.Evacuate(), startedAt: uptime, used: stats.Used}, false
+	c.pass, c.postponed = &pass{Evacuation: s.Heap.Evacuate(), startedAt: uptime}, false
+	c.usedThen = stats.Used
 	return true
+}
+
+// leftBehind takes from what is recoverable the holes that the last pass came too early for.
+// It can fall later: a slab that the pass emptied lasts while another worker caches a block of it.
+func (c *compaction) leftBehind(recoverable, used int64) int64 {
+	return max(recoverable-max(c.usedThen-used, 0), 0)
 }
 
 func (w *Worker) endPass(p *pass) {
 	c, uptime := &w.compaction, w.Space.Clock.Uptime().Milliseconds()
-	deleted := max(p.used-w.Space.Heap.Used(), 0) // holes that the pass came too early for
-	c.pass, c.stubborn, c.restUntil = nil, max(w.Space.Heap.Recoverable()-deleted, 0), uptime+restFactor*(uptime-p.startedAt)
+	c.stubborn = c.leftBehind(w.Space.Heap.Recoverable(), w.Space.Heap.Used())
+	c.pass, c.restUntil = nil, uptime+restFactor*(uptime-p.startedAt)
 	if p.skipped {
 		c.stubborn, c.restUntil = 0, c.restUntil+longestSleep.Milliseconds()
 	}
