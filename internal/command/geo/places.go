@@ -63,25 +63,9 @@ func writePoint(out *resp.Writer, p geo.Point) {
 	out.Double(p.Lat)
 }
 
-func parseAddition(c *cmd.Call) zsets.Addition {
-	o := zsets.Addition{ItemLen: 3}
-	for o.First = 2; o.First < len(c.Args); o.First++ {
-		switch string(c.Option(o.First)) {
-		case "nx":
-			o.Rule |= zset.OnlyNew
-		case "xx":
-			o.Rule |= zset.OnlyExisting
-		case "ch":
-			o.CountMoved = true
-		default:
-			return o
-		}
-	}
-	return o
-}
-
 func geoadd(c *cmd.Call) error {
-	o := parseAddition(c)
+	o := zsets.Addition{ItemLen: 3}
+	o.Parse(c, zset.OnlyNew|zset.OnlyExisting)
 	if n := len(c.Args) - o.First; n == 0 || n%o.ItemLen != 0 || o.Rule == zset.OnlyNew|zset.OnlyExisting {
 		return cmd.ErrSyntax
 	}

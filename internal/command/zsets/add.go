@@ -16,27 +16,32 @@ type Addition struct {
 	ItemLen    int // in arguments, of which the last is the member
 }
 
-func (o *Addition) parse(c *cmd.Call) {
+// Parse reads CH and the options for the accepted rules, up to the first other word.
+func (o *Addition) Parse(c *cmd.Call, accepted zset.Rule) {
 	for o.First = 2; o.First < len(c.Args); o.First++ {
 		if arg := c.Args[o.First]; len(arg) == 0 || arg[0] <= '9' {
 			return
 		}
+		var rule zset.Rule
 		switch string(c.Option(o.First)) {
 		case "nx":
-			o.Rule |= zset.OnlyNew
+			rule = zset.OnlyNew
 		case "xx":
-			o.Rule |= zset.OnlyExisting
+			rule = zset.OnlyExisting
 		case "gt":
-			o.Rule |= zset.OnlyHigher
+			rule = zset.OnlyHigher
 		case "lt":
-			o.Rule |= zset.OnlyLower
+			rule = zset.OnlyLower
 		case "incr":
-			o.Rule |= zset.Increment
+			rule = zset.Increment
 		case "ch":
 			o.CountMoved = true
-		default:
+			continue
+		}
+		if rule&accepted == 0 {
 			return
 		}
+		o.Rule |= rule
 	}
 }
 
@@ -60,7 +65,7 @@ func zincrby(c *cmd.Call) error { return add(c, zset.Increment) }
 
 func add(c *cmd.Call, rule zset.Rule) error {
 	o := Addition{Rule: rule, ItemLen: 2}
-	o.parse(c)
+	o.Parse(c, zset.OnlyNew|zset.OnlyExisting|zset.OnlyHigher|zset.OnlyLower|zset.Increment)
 	if err := o.check(len(c.Args) - o.First); err != nil {
 		return err
 	}
