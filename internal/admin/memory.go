@@ -69,7 +69,7 @@ func (a *Admin) memoryInfo(in *Info) {
 	in.Set("allocator_frag_ratio", ratio(m.Active, m.Used))
 	in.Set("allocator_frag_bytes", m.Active-m.Used)
 	in.Set("allocator_rss_ratio", ratio(m.Retained, m.Active))
-	in.Set("allocator_rss_bytes", m.Retained-m.Active)
+	in.Set("allocator_rss_bytes", m.Free())
 	if m.resident > 0 {
 		in.Set("mem_fragmentation_ratio", ratio(m.resident, m.Used+m.runtime))
 		in.Set("mem_fragmentation_bytes", m.resident-m.Used-m.runtime)
@@ -94,7 +94,7 @@ func (a *Admin) memoryStats(c *command.Call) error {
 		"peak.percentage", 100 * ratio(m.Used, m.peak),
 		"allocator.allocated", m.Used, "allocator.active", m.Active, "allocator.resident", m.Retained,
 		"allocator-fragmentation.ratio", ratio(m.Active, m.Used), "allocator-fragmentation.bytes", m.Active - m.Used,
-		"allocator-rss.ratio", ratio(m.Retained, m.Active), "allocator-rss.bytes", m.Retained - m.Active,
+		"allocator-rss.ratio", ratio(m.Retained, m.Active), "allocator-rss.bytes", m.Free(),
 	}
 	if m.resident > 0 {
 		reply = append(reply, "fragmentation", ratio(m.resident, m.Used+m.runtime), "fragmentation.bytes", m.resident-m.Used-m.runtime)
@@ -118,7 +118,7 @@ func (m memoryUse) diagnosis() string {
 	}
 	check(m.peak-m.Used, m.Used, "more was in use at the peak than now. Leave room for the next one.")
 	check(m.Active-m.Used, m.Used, "is free space inside partly used slabs, as deleting many keys leaves. Compaction recovers it by itself.")
-	check(m.Retained-m.Active, m.Active, "is free but not yet returned to the system. MEMORY PURGE returns it now.")
+	check(m.Free(), m.Active, "is free but not yet returned to the system. MEMORY PURGE returns it now.")
 	check(m.clients, 0, "is in clients' buffers. Look for a large omem or qbuf in CLIENT LIST.")
 	check(m.runtime-m.clients, m.Used, "is held by the Go runtime. Large scripts, requests and replies can cause that; MEMORY PURGE frees what is unused.")
 	if text == nil {
