@@ -76,7 +76,7 @@ func (g *generator) Close() {
 	unix.Close(g.epoll)
 }
 
-func (g *generator) now() time.Duration { return g.clock.at(time.Now()) }
+func (g *generator) now() time.Duration { return g.clock.now() }
 
 // connect opens an idle flow. Its batches hold depth commands, rounded up to whole scripts.
 func (g *generator) connect(connections, depth int, templates ...string) (*flow, error) {

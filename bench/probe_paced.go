@@ -42,6 +42,9 @@ type disturbance struct {
 }
 
 func (d disturbance) count(ctx context.Context, s *server) string {
+	if d.counter == "" {
+		return ""
+	}
 	return s.control.InfoMap(ctx, "stats").Item("Stats", s.choose(d.counter))
 }
 

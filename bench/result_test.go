@@ -91,11 +91,10 @@ func TestOnlyAStallThatRecursCounts(t *testing.T) {
 }
 
 func TestAClockSkipsOnlyAbsences(t *testing.T) {
-	start := time.Unix(0, 0)
-	c := clock{epoch: start, skipsAbsences: true}
-	c.at(start.Add(absence))
-	c.at(start.Add(time.Second))
-	if got := c.at(start.Add(time.Second + absence)); got != 2*absence {
+	c := clock{skipsAbsences: true}
+	c.after(absence)
+	c.after(time.Second)
+	if got := c.after(time.Second + absence); got != 2*absence {
 		t.Errorf("the clock says %v, want %v", got, 2*absence)
 	}
 }
